@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: MIT
+#
+# Each part keeps its rules in a build.mk, and hangs them on the targets below.
+
+VERSION := 0.1.0
+
+O ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+
+# WERROR=1 makes warnings fatal; SANITIZE=address (say) instruments everything.
+WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+ALL_CPPFLAGS = -D_GNU_SOURCE -Iuapi -Iulib/include $(PART_CPPFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(INSTRUMENT) $(PART_CFLAGS) $(CFLAGS)
+ALL_CXXFLAGS = -std=gnu++17 -pthread $(WARNINGS) $(INSTRUMENT) $(PART_CFLAGS) $(CXXFLAGS)
+ALL_LDFLAGS = -pthread $(INSTRUMENT) $(LDFLAGS)
+
+LIBOBJMON_A := $(O)/lib/libobjmon.a
+LIBOBJMON_SO := $(O)/lib/libobjmon.so
+
+.PHONY: all install uninstall clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all:
+
+$(O)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/obj/%.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
+
+include $(wildcard ulib/build.mk ulib/*/build.mk kmod/build.mk tools/build.mk \
+	tools/*/build.mk tests/build.mk tests/*/build.mk docs/build.mk)
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+
+clean:
+	$(RM) -r $(O)
