@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+#include <absl/synchronization/mutex.h>
+
+#include "../runner/workloads.hpp"
+
+struct Abseil : Adapter {
+	using Cond = absl::CondVar;
+	using WaitSet = Cond;
+
+	absl::Mutex mutex;
+
+	void lock()
+	{
+		mutex.Lock();
+	}
+
+	void unlock()
+	{
+		mutex.Unlock();
+	}
+
+	bool try_lock()
+	{
+		return mutex.TryLock();
+	}
+
+	void wait(Cond &c)
+	{
+		c.Wait(&mutex);
+	}
+
+	void notify(Cond &c)
+	{
+		c.Signal();
+	}
+
+	void notify_all(Cond &c)
+	{
+		c.SignalAll();
+	}
+};
+
+int main(int argc, char **argv)
+{
+	absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+	return runner_main<Abseil>(argc, argv);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Rust inlines parking_lot's fast paths into the caller, and a call across
+ * languages would lose that. So they are repeated here, on the crate's own
+ * words, and the crate is called when they fail. main() checks the layout.
+ */
+#include "../runner/workloads.hpp"
+
+extern "C" {
+void pl_lock(void *mutex);
+void pl_unlock(void *mutex);
+void pl_unlock_fair(void *mutex);
+bool pl_try_lock(void *mutex);
+bool pl_try_lock_for(void *mutex, uint64_t nanoseconds);
+void pl_wait(void *condvar, void *mutex);
+void pl_notify_one(void *condvar);
+void pl_notify_all(void *condvar);
+}
+
+template <bool FAIR>
+struct ParkingLot : Adapter {
+	struct Cond {
+		std::atomic<void *> awaited_with{ nullptr };
+	};
+	using WaitSet = Cond;
+	using Fair = ParkingLot<true>;
+	static constexpr bool has_deadline = true;
+	static constexpr uint8_t FREE = 0, LOCKED = 1;
+
+	std::atomic<uint8_t> state{ FREE };
+
+	bool change(uint8_t from, uint8_t to, std::memory_order order)
+	{
+		return __builtin_expect(state.compare_exchange_strong(from, to, order,
+								      std::memory_order_relaxed),
+					true);
+	}
+
+	bool lock_fast()
+	{
+		return change(FREE, LOCKED, std::memory_order_acquire);
+	}
+
+	void lock()
+	{
+		if (!lock_fast())
+			pl_lock(&state);
+	}
+
+	void unlock()
+	{
+		if (!change(LOCKED, FREE, std::memory_order_release))
+			(FAIR ? pl_unlock_fair : pl_unlock)(&state);
+	}
+
+	bool try_lock()
+	{
+		return lock_fast() || pl_try_lock(&state);
+	}
+
+	void wait(Cond &c)
+	{
+		pl_wait(&c, &state);
+	}
+
+	void notify(Cond &c)
+	{
+		if (c.awaited_with.load(std::memory_order_relaxed))
+			pl_notify_one(&c);
+	}
+
+	void notify_all(Cond &c)
+	{
+		if (c.awaited_with.load(std::memory_order_relaxed))
+			pl_notify_all(&c);
+	}
+
+	bool lock_until(const timespec &deadline)
+	{
+		if (lock_fast())
+			return true;
+
+		const int64_t left_ns = deadline.tv_sec * 1000000000 + deadline.tv_nsec -
+					clock_ns();
+
+		return pl_try_lock_for(&state, left_ns > 0 ? left_ns : 0);
+	}
+};
+
+int main(int argc, char **argv)
+{
+	ParkingLot<false> probe;
+
+	require(pl_try_lock(&probe.state) && probe.state == probe.LOCKED,
+		"parking_lot locks as the adapter does");
+	pl_unlock(&probe.state);
+	require(probe.state == probe.FREE, "parking_lot unlocks as the adapter does");
+	return runner_main<ParkingLot<false>>(argc, argv);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* Every workload by name. Each lock's runner compiles its own copy. */
+#ifndef BENCH_WORKLOADS_HPP
+#define BENCH_WORKLOADS_HPP
+
+#include "scale.hpp"
+#include "shared.hpp"
+
+template <class L>
+int runner_main(int argc, char **argv)
+{
+	using Cond = typename L::Cond;
+	using WaitSet = typename L::WaitSet;
+
+	const std::initializer_list<Workload> table = {
+		{ "own", own<L> },
+		{ "own-hashed", own_hashed<L> },
+		{ "own-after", own_after_handover<L> },
+		{ "try", own_try<L> },
+		{ "timed", own_timed<L> },
+		{ "recursive", recursive<L> },
+		{ "nested", nested<L, false> },
+		{ "chained", nested<L, true> },
+		{ "hash", hash<L, false> },
+		{ "hash-first", hash<L, true> },
+		{ "hot", hot<L> },
+		{ "fair", hot_fair<L> },
+		{ "yield", yielding<L> },
+		{ "random", scattered<L> },
+		{ "handover", handover<L> },
+		{ "pingpong", pingpong<L, WaitSet, false> },
+		{ "pingpong-exit", pingpong<L, WaitSet, true> },
+		{ "pingpong-cond", pingpong<L, Cond, false> },
+		{ "queue", queue<L, Cond, false> },
+		{ "queue-all", queue<L, WaitSet, true> },
+		{ "barrier", barrier<L> },
+		{ "waiters", wake_all<L> },
+		{ "idle", idle<L> },
+		{ "revoke", revocation<L> },
+		{ "startup", startup },
+		{ "lock-once", lock_once<L> },
+		{ "object-memory", object_memory<L> },
+		{ "thread-memory", thread_memory<L, false> },
+		{ "waiter-memory", thread_memory<L, true> },
+	};
+
+	return run_workload(argc, argv, table);
+}
+
+#endif
