@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# Fills the kernel cache. Debian's packages are unpacked here and never
+# installed, so nothing changes what the machine boots.
+#
+# A bootable entry holds vmlinux, boot-modules/ and kdir (the tree that modules
+# are built against). Callers set $here to this folder.
+
+: "${here:?}"
+cache=$(realpath -m "${OBJMON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/objmon}")
+
+# What mounts the host's files, in load order. A kernel may have some built in.
+boot_modules=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci
+	netfs fscache 9pnet 9pnet_virtio 9p overlay)
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+# entry NAME FILLER [ARG...]: print the entry's path, once FILLER has run in it.
+# Concurrent callers wait for the first, and an interrupted fill is done again.
+entry() {
+	local dir=$cache/$1
+
+	shift
+	if [[ ! -e $dir/.complete ]]; then
+		mkdir -p "$cache"
+		(
+			flock 9
+			[[ ! -e $dir/.complete ]] || exit 0
+			echo "Filling $dir" >&2
+			rm -rf "$dir"
+			mkdir "$dir"
+			cd "$dir" || exit
+			"$@" >&2
+			touch "$dir/.complete"
+		) 9>"$dir.lock"
+	fi
+	echo "$dir"
+}
+
+# dependencies PACKAGE PATTERN: its direct dependencies whose names match.
+dependencies() {
+	LC_ALL=C apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2" ||
+		die "apt does not know $1: it needs Debian 12's lists ('apt-get update')"
+}
+
+# download PACKAGE...: fetch into the current folder, as whoever we are.
+download() {
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" ||
+		die "cannot download $*: apt's lists may be stale ('apt-get update')"
+}
+
+le_at() {
+	od -An -tu"$3" -j"$2" -N"$3" "$1"
+}
+
+# Decompressing takes seconds under emulation, so guests boot the bare ELF file.
+# The offsets are those of the x86 boot protocol's setup header.
+extract_vmlinux() {
+	local sectors offset length
+
+	sectors=$(le_at "$1" 0x1f1 1)
+	offset=$(le_at "$1" 0x248 4)
+	length=$(le_at "$1" 0x24c 4)
+	dd if="$1" bs=1M iflag=skip_bytes,count_bytes status=none \
+		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4)) | zstd -dc
+}
+
+unpack_image() {
+	local name file position=10
+
+	download "$1"
+	dpkg-deb -x "$1"_*.deb image
+	extract_vmlinux image/boot/vmlinuz-* >vmlinux
+	mkdir boot-modules
+	for name in "${boot_modules[@]}"; do
+		file=$(find image -name "$name.ko" -o -name "$name.ko.xz")
+		[[ -z $file ]] || xz -dcf "$file" >"boot-modules/$position-$name.ko"
+		position=$((position + 1))
+	done
+	rm -r image ./*.deb
+}
+
+unpack_headers() {
+	local parts deb
+
+	parts=$(dependencies "$1" '^linux-(headers|kbuild)-')
+	# shellcheck disable=SC2086 # one package a word
+	download "$1" $parts
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" headers
+	done
+	rm ./*.deb
+	ln -s "headers/usr/src/$1" kdir
+	sed -i "s| /usr/src/| $PWD/headers/usr/src/|" kdir/Makefile
+}
+
+# fill_debian SUFFIX: the kernel that linux-image-SUFFIX stands for today.
+fill_debian() {
+	local image headers
+
+	image=$(dependencies "linux-image-$1" '^linux-image-')
+	headers=$(dependencies "linux-headers-$1" '^linux-headers-')
+	unpack_image "$image"
+	unpack_headers "$headers"
+}
+
+# Two thirds of the source is code for hardware that no guest has.
+fill_source() {
+	local unused skip=()
+
+	for unused in drivers/{gpu,'net/*',media,staging,scsi,infiniband,clk,pinctrl,iio} sound; do
+		skip+=(--exclude="linux-source-6.12/$unused/*.[ch]")
+	done
+	download linux-source-6.12
+	dpkg-deb --fsys-tarfile linux-source-6.12_*.deb |
+		tar -xO ./usr/src/linux-source-6.12.tar.xz | xz -dc -T0 |
+		tar -x --no-same-owner --strip-components=1 "${skip[@]}" --exclude='*.dts' \
+			--exclude='*.dtsi' --exclude='*.yaml' --exclude='*/tools/perf/*'
+	rm ./*.deb
+}
+
+# kbuild ARG...: run the source's makefile with its output in kdir.
+kbuild() {
+	local source
+
+	source=$(entry source fill_source)
+	env -u MAKEFLAGS -u O -u CC -u CFLAGS -u LDFLAGS -u WERROR \
+		make -s -j"$(nproc)" -C "$source" O="$PWD/kdir" "$@"
+}
+
+# configure FRAGMENT [ARG...]: every option off, but for FRAGMENT's lines.
+configure() {
+	local fragment=$1 lost
+
+	shift
+	kbuild "$@" KCONFIG_ALLCONFIG="$fragment" allnoconfig
+	lost=$(grep ^CONFIG_ "$fragment" | grep -vxFf kdir/.config) || true
+	[[ -z $lost ]] || die "$fragment: the kernel did not accept:" "$lost"
+}
+
+fill_debug() {
+	configure "$here/debug.config"
+	kbuild vmlinux modules
+	objcopy --strip-debug kdir/vmlinux vmlinux
+	mkdir boot-modules
+	find kdir -path kdir/tools -prune -o -path kdir/scripts -prune -o \
+		\( -name '*.o' -o -name '.tmp_vmlinux*' \) -type f -exec rm {} +
+}
+
+fill_arm64() {
+	local cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+
+	configure "$here/arm64.config" "${cross[@]}"
+	kbuild "${cross[@]}" modules_prepare
+}
+
+# Entries built from source are named for their options, so a change rebuilds.
+configured_entry() {
+	local digest
+
+	digest=$(grep ^CONFIG_ "$here/$1.config" | sha256sum)
+	entry "$1-${digest:0:8}" "fill_$1"
+}
+
+# kernel_entry KERNEL: print its folder, filling it if need be.
+kernel_entry() {
+	case $1 in
+	6.1) entry 6.1 fill_debian amd64 ;;
+	6.12) entry 6.12 fill_debian 6.12-amd64 ;;
+	debug | arm64) configured_entry "$1" ;;
+	*) die "unknown kernel '$1': choose 6.1, 6.12, debug or arm64" ;;
+	esac
+}
