@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/objmon: the life of a domain, and the way in to each operation. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "domain.h"
+
+static int objmon_open(struct inode *inode, struct file *file)
+{
+	struct objmon_domain *domain;
+
+	if (!current->mm)
+		return -EINVAL;
+
+	domain = kzalloc(sizeof(*domain), GFP_KERNEL_ACCOUNT);
+	if (!domain)
+		return -ENOMEM;
+	domain->queues = kvzalloc(sizeof(*domain->queues), GFP_KERNEL_ACCOUNT);
+	if (!domain->queues) {
+		kfree(domain);
+		return -ENOMEM;
+	}
+	for (int i = 0; i < OBJMON_BUCKETS; i++)
+		spin_lock_init(&domain->queues->buckets[i].lock.spin);
+
+	mmgrab(current->mm);
+	domain->mm = current->mm;
+	domain->files = current->files;
+	file->private_data = domain;
+	return nonseekable_open(inode, file);
+}
+
+/*
+ * A program that closes descriptors it did not open would leave its sleepers
+ * beyond the reach of any wake-up. Send them all back, to queue again in a new
+ * domain. A child's close of an inherited descriptor changes nothing.
+ */
+static int objmon_flush(struct file *file, fl_owner_t files)
+{
+	struct objmon_domain *domain = file->private_data;
+
+	if (files == domain->files && current->mm == domain->mm &&
+	    atomic_cmpxchg(&domain->phase, OBJMON_IN_USE, OBJMON_RETIRED) ==
+		    OBJMON_IN_USE)
+		objmon_queues_wake_all(domain->queues);
+	return 0;
+}
+
+/* Every sleeper holds the file, so the queues are empty by now. */
+static int objmon_release(struct inode *inode, struct file *file)
+{
+	struct objmon_domain *domain = file->private_data;
+
+	mmdrop(domain->mm);
+	kvfree(domain->queues);
+	kfree(domain);
+	return 0;
+}
+
+static long objmon_hello(struct objmon_domain *domain, void __user *arg)
+{
+	struct objmon_hello theirs, ours = { .version = OBJMON_ABI_VERSION };
+
+	if (copy_from_user(&theirs, arg, sizeof(theirs)))
+		return -EFAULT;
+	if (objmon_can_wake_here())
+		ours.features |= OBJMON_FEATURE_WAKE_HERE;
+	if (copy_to_user(arg, &ours, sizeof(ours)))
+		return -EFAULT;
+	if (theirs.version != ours.version)
+		return -EPROTO;
+
+	if (atomic_cmpxchg(&domain->phase, OBJMON_OPENED, OBJMON_IN_USE) ==
+	    OBJMON_RETIRED)
+		return -ESTALE;
+	return 0;
+}
+
+static long objmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct objmon_domain *domain = file->private_data;
+	void __user *argp = (void __user *)arg;
+
+	if (current->mm != domain->mm)
+		return -EXDEV;
+	if (cmd == OBJMON_IOC_HELLO)
+		return objmon_hello(domain, argp);
+	if (atomic_read(&domain->phase) != OBJMON_IN_USE)
+		return -ESTALE;
+
+	switch (cmd) {
+	case OBJMON_IOC_WAKE:
+		return objmon_wake(domain, argp);
+	case OBJMON_IOC_SLEEP:
+		return objmon_sleep(domain, argp);
+	case OBJMON_IOC_BARRIER:
+		return objmon_barrier(argp);
+	case OBJMON_IOC_TRACE:
+		return objmon_trace(argp);
+	default:
+		return -ENOTTY;
+	}
+}
+
+/* With no compat_ioctl, a 32-bit caller gets ENOTTY. */
+static const struct file_operations objmon_fops = {
+	.owner = THIS_MODULE,
+	.open = objmon_open,
+	.flush = objmon_flush,
+	.release = objmon_release,
+	.unlocked_ioctl = objmon_ioctl,
+	.mmap = objmon_trace_mmap,
+};
+
+static struct miscdevice objmon_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &objmon_fops,
+	.mode = 0666,
+};
+module_misc_device(objmon_device);
+
+MODULE_DESCRIPTION("Entry queues and wait sets for object monitors");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting threads to sleep in the queues, and waking them. */
+#include <linux/hrtimer.h>
+#include <linux/moduleparam.h>
+#include <linux/sched/task.h>
+#include <linux/time_namespace.h>
+#include <linux/uaccess.h>
+#include <linux/wait.h>
+
+#include "compat.h"
+#include "domain.h"
+
+static unsigned int wake_here_flag = OBJMON_WF_CURRENT_CPU;
+module_param(wake_here_flag, uint, 0444);
+MODULE_PARM_DESC(wake_here_flag,
+		 "This kernel's WF_CURRENT_CPU, or 0 for no same-CPU hand-off");
+
+bool objmon_can_wake_here(void)
+{
+	return wake_here_flag;
+}
+
+struct objmon_port_sleeper objmon_port_claim(struct objmon_sleeper *sleeper)
+{
+	get_task_struct(sleeper->port.task);
+	return sleeper->port;
+}
+
+bool objmon_port_unpark(struct objmon_port_sleeper claim, u32 flags)
+{
+	struct wait_queue_entry entry = { .private = claim.task };
+	int wake_flags = flags & OBJMON_WAKE_HERE ? wake_here_flag : 0;
+
+	/* The one exported wake-up that passes its flags to the scheduler. */
+	default_wake_function(&entry, TASK_NORMAL, wake_flags, NULL);
+	put_task_struct(claim.task);
+	return true;
+}
+
+static int test_checks(const struct objmon_sleep *req)
+{
+	for (int i = 0; i < OBJMON_CHECKS; i++) {
+		const struct objmon_check *check = &req->checks[i];
+		u32 __user *word = u64_to_user_ptr(check->address);
+		u32 value;
+
+		if (!word)
+			continue;
+		if (get_user(value, word))
+			return -EFAULT;
+		if (value != check->expected)
+			return -EAGAIN;
+	}
+	return 0;
+}
+
+/* The deadline as the host's clock tells it, outside any time namespace. */
+static ktime_t host_deadline(const struct objmon_sleep *req)
+{
+	ktime_t deadline = min_t(u64, req->deadline, KTIME_MAX);
+	struct timespec64 shift = {};
+	ktime_t offset;
+
+	if (req->flags & OBJMON_SLEEP_REALTIME)
+		return deadline;
+
+	timens_add_monotonic(&shift);
+	offset = timespec64_to_ktime(shift);
+	if (offset < 0)
+		return ktime_add_safe(deadline, -offset);
+	return max_t(ktime_t, deadline - offset, 0);
+}
+
+int objmon_port_park(struct objmon_sleeper *sleeper,
+		     const struct objmon_sleep *req)
+{
+	clockid_t clock = req->flags & OBJMON_SLEEP_REALTIME ? CLOCK_REALTIME :
+							       CLOCK_MONOTONIC;
+	ktime_t deadline = host_deadline(req);
+	ktime_t *expires = req->deadline == OBJMON_NEVER ? NULL : &deadline;
+	int err = test_checks(req);
+
+	/* Like a check, this is read once queued: see objmon_flush(). */
+	if (atomic_read(&sleeper->port.domain->phase) == OBJMON_RETIRED)
+		return -ESTALE;
+
+	while (!err) {
+		set_current_state(TASK_INTERRUPTIBLE | TASK_FREEZABLE);
+		if (objmon_port_woken(&sleeper->woken))
+			break;
+		if (signal_pending(current))
+			err = -EINTR;
+		else if (!schedule_hrtimeout_range_clock(
+				 expires, current->timer_slack_ns,
+				 HRTIMER_MODE_ABS, clock))
+			err = -ETIMEDOUT;
+	}
+	__set_current_state(TASK_RUNNING);
+	return err;
+}
+
+static bool wake_is_valid(const struct objmon_wake *req)
+{
+	u32 whom = req->flags & ~OBJMON_WAKE_HERE;
+
+	return !whom || whom == OBJMON_WAKE_FIRST || whom == OBJMON_WAKE_TICKET;
+}
+
+static bool sleep_is_valid(const struct objmon_sleep *req)
+{
+	for (int i = 0; i < OBJMON_CHECKS; i++)
+		if (req->checks[i].pad ||
+		    !IS_ALIGNED(req->checks[i].address, sizeof(u32)))
+			return false;
+	return wake_is_valid(&req->wake) &&
+	       !(req->flags & ~OBJMON_SLEEP_REALTIME);
+}
+
+long objmon_wake(struct objmon_domain *domain, const void __user *arg)
+{
+	struct objmon_wake req;
+
+	if (copy_from_user(&req, arg, sizeof(req)))
+		return -EFAULT;
+	if (!wake_is_valid(&req))
+		return -EINVAL;
+
+	objmon_queues_wake(domain->queues, &req);
+	return 0;
+}
+
+/*
+ * A signal gives EINTR, never a restart, which would do the wake-up twice.
+ * The caller regains its place by sleeping again with the same ticket.
+ */
+long objmon_sleep(struct objmon_domain *domain, const void __user *arg)
+{
+	struct objmon_sleeper sleeper = { .port = { current, domain } };
+	struct objmon_sleep req;
+	int err;
+
+	if (copy_from_user(&req, arg, sizeof(req)))
+		return -EFAULT;
+	if (!sleep_is_valid(&req))
+		return -EINVAL;
+
+	err = objmon_queues_sleep(domain->queues, &sleeper, &req);
+
+	/* Chosen, but bound for a handler that may never return: pass it on. */
+	if (!err && signal_pending(current)) {
+		struct objmon_wake next = { .slot = req.wake.slot,
+					    .flags = OBJMON_WAKE_FIRST };
+
+		objmon_queues_wake(domain->queues, &next);
+	}
+	return err;
+}

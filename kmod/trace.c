@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Monitors change state in user space, so the library reports each event. A
+ * page that every user maps tells it which ones anybody is listening to.
+ */
+#include <linux/gfp.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "domain.h"
+
+/* Static, since a tracepoint can be on before init and after exit. */
+static union {
+	struct objmon_page page;
+	u8 bytes[PAGE_SIZE];
+} shared __aligned(PAGE_SIZE);
+
+#define DEFINE_SWITCHES(name, event)                   \
+	static int objmon_##name##_on(void)            \
+	{                                              \
+		WRITE_ONCE(shared.page.tracing[event], 1); \
+		return 0;                              \
+	}                                              \
+	static void objmon_##name##_off(void)          \
+	{                                              \
+		WRITE_ONCE(shared.page.tracing[event], 0); \
+	}
+
+DEFINE_SWITCHES(inflate, OBJMON_EVENT_INFLATE)
+DEFINE_SWITCHES(deflate, OBJMON_EVENT_DEFLATE)
+DEFINE_SWITCHES(revoke, OBJMON_EVENT_REVOKE)
+DEFINE_SWITCHES(block, OBJMON_EVENT_BLOCK)
+DEFINE_SWITCHES(acquire, OBJMON_EVENT_ACQUIRE)
+DEFINE_SWITCHES(wait, OBJMON_EVENT_WAIT)
+DEFINE_SWITCHES(notify, OBJMON_EVENT_NOTIFY)
+
+#define CREATE_TRACE_POINTS
+#include "events.h"
+
+long objmon_trace(const void __user *arg)
+{
+	struct objmon_trace req;
+
+	if (copy_from_user(&req, arg, sizeof(req)))
+		return -EFAULT;
+
+	switch (req.event) {
+	case OBJMON_EVENT_INFLATE:
+		trace_objmon_inflate(&req);
+		return 0;
+	case OBJMON_EVENT_DEFLATE:
+		trace_objmon_deflate(&req);
+		return 0;
+	case OBJMON_EVENT_REVOKE:
+		trace_objmon_revoke(&req);
+		return 0;
+	case OBJMON_EVENT_BLOCK:
+		trace_objmon_block(&req);
+		return 0;
+	case OBJMON_EVENT_ACQUIRE:
+		trace_objmon_acquire(&req);
+		return 0;
+	case OBJMON_EVENT_WAIT:
+		trace_objmon_wait(&req);
+		return 0;
+	case OBJMON_EVENT_NOTIFY:
+		trace_objmon_notify(&req);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+/* The mapping holds the file, and so keeps the module and its page loaded. */
+int objmon_trace_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	if (vma->vm_pgoff || vma_pages(vma) != 1 ||
+	    !(vma->vm_flags & VM_MAYSHARE))
+		return -EINVAL;
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EPERM;
+
+	objmon_vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE | VM_MAYEXEC);
+	return vm_insert_page(vma, vma->vm_start, vmalloc_to_page(&shared));
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The interface of /dev/objmon.
+ *
+ * Each open file is a domain of queues, private to the address space that
+ * opened it. A queue is named by a slot and a number: 0 is the slot's entry
+ * queue, and any other is one of its wait sets. Sleepers stand in ticket
+ * order. Padding and unknown flags must be zero.
+ */
+#ifndef _UAPI_OBJMON_IOCTL_H
+#define _UAPI_OBJMON_IOCTL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define OBJMON_DEVICE "/dev/objmon"
+#define OBJMON_ABI_VERSION 1
+
+#define OBJMON_ENTRY_QUEUE 0
+#define OBJMON_NEVER (~0ULL)
+
+/* OBJMON_WAKE_HERE moves the woken thread to the waker's CPU. */
+#define OBJMON_FEATURE_WAKE_HERE (1U << 0)
+
+/**
+ * struct objmon_hello - agree on the ABI, and put the domain to use
+ * @version: in, the caller's; out, the module's, also with EPROTO
+ * @features: out, OBJMON_FEATURE_*
+ */
+struct objmon_hello {
+	__u32 version;
+	__u32 features;
+};
+
+/* Wake the first sleeper in the queue, or else the one with this ticket. */
+#define OBJMON_WAKE_FIRST (1U << 0)
+#define OBJMON_WAKE_TICKET (1U << 1)
+/* The caller is about to sleep, so the woken thread may have its CPU. */
+#define OBJMON_WAKE_HERE (1U << 2)
+
+/**
+ * struct objmon_wake - deliver notifies, then wake a sleeper; both optional
+ * @slot: the monitor
+ * @flags: OBJMON_WAKE_*
+ * @queue: where to look for the sleeper
+ * @notified_queue: a wait set whose sleepers move to the entry queue, or 0
+ * @ticket: for OBJMON_WAKE_TICKET
+ * @notified_ticket: the last ticket that moves
+ */
+struct objmon_wake {
+	__u32 slot;
+	__u32 flags;
+	__u32 queue;
+	__u32 notified_queue;
+	__u64 ticket;
+	__u64 notified_ticket;
+};
+
+/**
+ * struct objmon_check - a condition for sleeping, tested once queued
+ * @address: of an aligned 32-bit word, or 0 for no condition
+ * @expected: what the word must hold
+ * @pad: zero
+ */
+struct objmon_check {
+	__u64 address;
+	__u32 expected;
+	__u32 pad;
+};
+
+#define OBJMON_CHECKS 2
+#define OBJMON_SLEEP_REALTIME (1U << 0)
+
+/**
+ * struct objmon_sleep - do @wake, then sleep in one of its slot's queues
+ * @wake: done first, whatever becomes of the sleep
+ * @queue: where to sleep
+ * @flags: OBJMON_SLEEP_*
+ * @ticket: the place in the queue
+ * @deadline: absolute nanoseconds, by default monotonic, or OBJMON_NEVER
+ * @checks: the call fails with EAGAIN unless all hold
+ */
+struct objmon_sleep {
+	struct objmon_wake wake;
+	__u32 queue;
+	__u32 flags;
+	__u64 ticket;
+	__u64 deadline;
+	struct objmon_check checks[OBJMON_CHECKS];
+};
+
+/**
+ * struct objmon_barrier - run a full memory barrier on another thread
+ * @tid: a thread of the caller's address space
+ * @pad: zero
+ */
+struct objmon_barrier {
+	__s32 tid;
+	__u32 pad;
+};
+
+enum objmon_event {
+	OBJMON_EVENT_INFLATE,
+	OBJMON_EVENT_DEFLATE,
+	OBJMON_EVENT_REVOKE,
+	OBJMON_EVENT_BLOCK,
+	OBJMON_EVENT_ACQUIRE,
+	OBJMON_EVENT_WAIT,
+	OBJMON_EVENT_NOTIFY,
+	OBJMON_EVENTS
+};
+
+/* Why a monitor inflated, or lost its bias. */
+#define OBJMON_CAUSE_CONTENTION 0
+#define OBJMON_CAUSE_WAIT 1
+#define OBJMON_CAUSE_HASH 2
+#define OBJMON_CAUSE_DEPTH 3
+#define OBJMON_CAUSE_HEAVY 4
+#define OBJMON_CAUSE_FOREIGN_EXIT 5
+#define OBJMON_CAUSES 6
+
+/**
+ * struct objmon_trace - report an event to its tracepoint
+ * @event: an enum objmon_event
+ * @owner: the tid of the owner or bias holder, or 0
+ * @object: the mark word's address
+ * @site: the caller's code address
+ * @value: inflate and revoke, the cause; deflate, the new word; block, the
+ *	   number of entrants; acquire, the nanoseconds waited;
+ *	   wait, the depth given up; notify, the number of threads
+ */
+struct objmon_trace {
+	__u32 event;
+	__s32 owner;
+	__u64 object;
+	__u64 site;
+	__u64 value;
+};
+
+/**
+ * struct objmon_page - the read-only page that mmap() gives
+ * @tracing: for each event, whether its tracepoint is on
+ */
+struct objmon_page {
+	__u8 tracing[OBJMON_EVENTS];
+};
+
+#define OBJMON_IOC_TYPE 0xBB
+#define OBJMON_IOC_HELLO _IOWR(OBJMON_IOC_TYPE, 0xA0, struct objmon_hello)
+#define OBJMON_IOC_WAKE _IOW(OBJMON_IOC_TYPE, 0xA1, struct objmon_wake)
+#define OBJMON_IOC_SLEEP _IOW(OBJMON_IOC_TYPE, 0xA2, struct objmon_sleep)
+#define OBJMON_IOC_BARRIER _IOW(OBJMON_IOC_TYPE, 0xA3, struct objmon_barrier)
+#define OBJMON_IOC_TRACE _IOW(OBJMON_IOC_TYPE, 0xA4, struct objmon_trace)
+
+#endif /* _UAPI_OBJMON_IOCTL_H */
