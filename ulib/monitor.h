@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The life of a monitor. docs/states.md numbers these steps.
+ *
+ *	enter.c, bias.c		header -> biased or thin
+ *	revoke.c		biased -> neutral, or free for another thread
+ *	inflate.c		biased or thin -> inflated
+ *	entry.c, fair.c		queueing for an inflated monitor
+ *	wait.c, cond.c		wait and notify
+ *	exit.c, deflate.c	release, and inflated -> neutral
+ */
+#ifndef OBJMON_MONITOR_H
+#define OBJMON_MONITOR_H
+
+#include "slot.h"
+
+/* objmon_record.flag is 0, the slot that the record was inflated to, or: */
+#define FLAG_ASKED (1U << 31) /* with the slot that it may be inflated to */
+#define FLAG_ABANDONED (1U << 30) /* its thread ended holding it */
+#define FLAG_VOID (1U << 29) /* another thread exited for this one */
+#define FLAG_SLOT ((1U << OBJMON_SLOT_BITS) - 1)
+
+#define MODE_INTERRUPTIBLE (1U << 0)
+#define MODE_REALTIME (1U << 1) /* the deadline is on the wall clock */
+/*
+ * As a pthread mutex: it stays locked when its owner ends, and may be used in
+ * signal handlers and exited by others. Use it on all of an object's calls.
+ */
+#define MODE_POSIX (1U << 2)
+#define MODE_NO_REENTRY (1U << 3) /* the owner blocks like anyone else */
+
+/* How long a call may block, and what else ends it. */
+struct terms {
+	u64 deadline; /* or OBJMON_NEVER */
+	unsigned int mode;
+};
+
+/* One of the two is set if the thread holds the monitor. */
+struct hold {
+	struct objmon_record *record;
+	struct slot *slot;
+};
+
+/* A thread that the word counts as an entrant; see entry.c. */
+struct entry {
+	struct thread *self;
+	struct slot *slot;
+	unsigned int mode;
+	u64 ticket;
+	u32 wakes; /* slot->wakes, from before it joined */
+	bool newcomer; /* it has not yet tried to sleep */
+	u64 blocked_at;
+};
+
+/* One wait, from release to re-entry; see wait.c. */
+struct wait {
+	struct thread *self;
+	struct slot *slot;
+	unsigned int mode;
+	u64 depth;
+	/* Its @wake is the release's, and is owed until it has been sent. */
+	struct objmon_sleep sleep;
+};
+
+static inline objmon_t *record_object(const struct objmon_record *record)
+{
+	return (objmon_t *)(load_acquire(&record->object) &
+			    ~(uintptr_t)(OBJMON_RECORD_THIN |
+					 OBJMON_RECORD_NESTED));
+}
+
+static inline u64 terms_now(const struct terms *terms)
+{
+	return clock_ns(terms->mode & MODE_REALTIME ? CLOCK_REALTIME :
+						      CLOCK_MONOTONIC);
+}
+
+/* terms.c */
+int terms_init(struct terms *terms, const struct timespec *deadline,
+	       unsigned int mode);
+/* 0, ETIMEDOUT, or EINTR, which leaves the flag pending. */
+int terms_check(struct thread *self, const struct terms *terms);
+
+/* interrupt.c */
+bool interrupt_clear(struct thread *self);
+
+/* class.c */
+struct class *class_of(const objmon_t *m, u64 header);
+bool class_may_bias(const struct class *class);
+u64 class_prototype(u32 index);
+bool class_retired(u64 biased);
+void class_count_revocation(struct thread *self, u64 biased);
+
+/* bias.c */
+u64 bias_decide(struct thread *self, objmon_t *m, u64 word);
+void bias_discourage(struct thread *holder);
+void bias_reset(struct thread *thread);
+
+/* revoke.c */
+void revoke_bias(struct thread *self, objmon_t *m, u64 word, u32 cause);
+
+/* record.c */
+struct thread *record_holder(const objmon_t *m, u64 word);
+struct objmon_record *record_named(const objmon_t *m, u64 word);
+u32 record_verdict(struct objmon_record *record);
+void record_clear(struct objmon_record *record);
+bool record_adopt(struct thread *self, struct slot *slot, unsigned int mode);
+struct hold hold_find(struct thread *self, objmon_t *m, unsigned int mode);
+u64 hold_depth(struct hold hold);
+
+/* inflate.c */
+bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause);
+struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode,
+			 u32 cause);
+struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause,
+			     u32 *wakes);
+void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause);
+
+/* enter.c */
+void slot_own(struct thread *self, struct slot *slot, unsigned int mode);
+bool monitor_try(struct thread *self, objmon_t *m, unsigned int mode);
+int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms);
+
+/* entry.c */
+bool entry_join(struct entry *entry, objmon_t *m);
+bool entry_look(struct entry *entry, struct objmon_sleep *sleep);
+void entry_leave(struct entry *entry);
+int entry_run(struct entry *entry, const struct terms *terms);
+bool entry_offer_expired(const struct slot *slot);
+bool entry_is_overdue(const struct slot *slot);
+
+/* fair.c */
+void fair_join(struct slot *slot, struct waiter *waiter);
+void fair_leave(struct slot *slot, struct waiter *waiter);
+bool fair_is_first(struct slot *slot, const struct waiter *waiter);
+void fair_aim(struct slot *slot, struct objmon_wake *wake);
+
+/* exit.c */
+void slot_release(struct thread *self, struct slot *slot,
+		  struct objmon_wake *wake);
+void slot_exit(struct thread *self, struct slot *slot);
+void slot_unpin(struct thread *self, struct slot *slot);
+void slot_orphan(struct thread *self, struct slot *slot);
+int monitor_exit(struct thread *self, objmon_t *m, unsigned int mode);
+int monitor_exit_for_owner(struct thread *self, objmon_t *m);
+
+/* deflate.c */
+u64 deflate_header(const struct slot *slot);
+void deflate_finish(struct thread *self, struct slot *slot, u64 word,
+		    u64 header);
+
+/* wait.c */
+int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c);
+bool wait_commit(struct wait *wait);
+u32 wait_stop(struct wait *wait);
+void wait_as_entry(const struct wait *wait, struct entry *entry);
+void wait_end(struct wait *wait);
+int monitor_wait(struct thread *self, objmon_t *m, objmon_cond_t *c,
+		 const struct terms *terms);
+
+/* notify.c */
+int monitor_notify(struct thread *self, objmon_t *m, objmon_cond_t *c, bool all,
+		   unsigned int mode);
+void notify_take_deferred(struct slot *slot, struct objmon_wake *wake);
+
+/* cond.c */
+struct slot *cond_find(const objmon_cond_t *c);
+bool cond_serves_other(const objmon_cond_t *c, const struct slot *monitor);
+struct slot *cond_open(struct thread *self, objmon_cond_t *c,
+		       struct slot *monitor);
+void wait_set_remove(struct thread *self, struct waiter *waiter);
+
+/* unwind.c */
+void unwind_moved(struct thread *owner, const objmon_t *from, objmon_t *to);
+void unwind_free(struct thread *thread);
+
+#endif /* OBJMON_MONITOR_H */

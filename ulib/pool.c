@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+#include "pool.h"
+
+/* Counting changes fails a pop whose item left the list and came back. */
+static u64 free_list(u64 old, u32 first)
+{
+	return ((old >> 32) + 1) << 32 | first;
+}
+
+void *pool_reuse(struct pool *pool, struct pool_shape shape)
+{
+	u64 list = load_acquire(&pool->free);
+
+	while ((u32)list) {
+		struct pool_item *item = pool_at(pool, shape, (u32)list);
+		u64 rest = free_list(list, load_relaxed(&item->next));
+
+		race_window();
+		if (try_cas(&pool->free, &list, rest))
+			return item;
+	}
+	return NULL;
+}
+
+void pool_put(struct pool *pool, struct pool_item *item)
+{
+	u64 list = load_relaxed(&pool->free);
+
+	do {
+		store_relaxed(&item->next, (u32)list);
+	} while (!try_cas(&pool->free, &list, free_list(list, item->index)));
+}
+
+static bool map_chunk(char **chunk, size_t size)
+{
+	char *pages;
+
+	if (load_acquire(chunk))
+		return true;
+	pages = map_pages(size);
+	if (pages && !cas(chunk, NULL, pages))
+		sys(munmap, (long)pages, (long)size);
+	return pages;
+}
+
+void *pool_grow(struct pool *pool, struct pool_shape shape)
+{
+	u32 items = pool_chunk_items(shape);
+	u32 last = load_relaxed(&pool->last);
+	struct pool_item *item;
+
+	do {
+		u32 chunk = (last + 1) / items;
+
+		if (chunk == POOL_CHUNKS ||
+		    !map_chunk(&pool->chunks[chunk], items * shape.item_size))
+			return NULL;
+	} while (!try_cas(&pool->last, &last, last + 1));
+
+	item = pool_at(pool, shape, last + 1);
+	item->index = last + 1;
+	return item;
+}

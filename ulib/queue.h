@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Sleeping and waking, on whichever back end is in use. */
+#ifndef OBJMON_QUEUE_H
+#define OBJMON_QUEUE_H
+
+#include "monitor.h"
+
+/* queue.c */
+void queue_wake(struct thread *self, struct objmon_wake *wake);
+/* Returns for any reason or none: the caller looks again. Clears the wake. */
+void queue_sleep(struct thread *self, struct objmon_sleep *sleep,
+		 const struct terms *terms);
+
+static inline bool wake_is_needed(const struct objmon_wake *wake)
+{
+	return wake->flags || wake->notified_queue;
+}
+
+/* backend_kernel.c */
+void kernel_start(struct process *fresh);
+void kernel_stop(struct process *unused);
+void kernel_after_fork(void);
+/* The descriptor, opened again if need be; or DEVICE_NONE. */
+int kernel_descriptor(void);
+/* 0 or a negative errno; -ENODEV if the futex back end is in use. */
+int kernel_call(unsigned long command, void *arg);
+
+/* backend_futex.c */
+void futex_sleep(const struct objmon_sleep *sleep);
+
+#endif /* OBJMON_QUEUE_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef OBJMON_SETTINGS_H
+#define OBJMON_SETTINGS_H
+
+#include "base.h"
+
+enum setting {
+	SETTING_BACKEND,
+	SETTING_BIAS,
+	SETTING_BIAS_DELAY_MS,
+	SETTING_HEAVY,
+	SETTING_SPIN,
+	SETTING_SPINNERS,
+	SETTING_DEFLATE,
+	SETTING_STATS,
+	SETTINGS
+};
+
+/* A setting's value is a number, or one of these in the order of its words. */
+#define SETTING_AUTO (-1L)
+#define SETTING_BACKEND_KERNEL (-2L)
+#define SETTING_BACKEND_FUTEX (-3L)
+#define SETTING_DEFLATE_MANUAL (-2L)
+
+/* The exit status of a program whose settings cannot be met: EX_CONFIG. */
+#define EXIT_BAD_SETTING 78
+
+/* Ends the program, with a message, if the environment holds a bad value. */
+void settings_read(long values[SETTINGS]);
+
+#endif /* OBJMON_SETTINGS_H */

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+/* Thread records. They live outside TLS, since mark words outlast threads. */
+#ifndef OBJMON_THREAD_H
+#define OBJMON_THREAD_H
+
+#include <objmon/runtime.h>
+
+#include "process.h"
+
+/* Copies of the library that one thread can use with its inline paths. */
+#define THREAD_COPIES 4
+
+enum thread_state {
+	THREAD_UNUSED,
+	THREAD_RUNNING,
+	THREAD_ENDED, /* kept for the records that it ended holding */
+	THREAD_VANISHED, /* left behind by fork() */
+};
+
+enum waiter_state {
+	WAITER_AWAKE, /* spinning: a notify need only tell it */
+	WAITER_ASLEEP, /* a notify must move it to the entry queue */
+	WAITER_NOTIFIED, /* from AWAKE */
+	WAITER_MOVED, /* from ASLEEP; the notifier counted it as an entrant */
+	WAITER_LEFT, /* timed out or interrupted first */
+};
+
+/* A thread's place in a wait set, or in a fair monitor's line. */
+struct waiter {
+	struct waiter *next, *prev; /* a ring, guarded as its head is */
+	struct slot *set; /* the wait set, while in one */
+	u64 ticket;
+	u32 state;
+};
+
+/* Where a thread is blocked: for interrupts, and for debuggers. */
+struct blocked {
+	u32 slot; /* 0 if it is not */
+	u32 queue;
+	u64 ticket;
+	u64 since;
+};
+
+/* How well spinning has paid lately; see spin.c. */
+struct spin_history {
+	u32 failures;
+	u32 skips;
+};
+
+struct saved_hold {
+	objmon_t *object;
+	u64 depth;
+};
+
+struct thread {
+	struct pool_item item;
+	u32 state;
+	int tid; /* 0 for a task, which no one thread runs */
+	u32 remains; /* once ended: what keeps the record from reuse */
+	u32 interrupt; /* twice the generation, plus the pending flag */
+	u32 earn_period; /* a hint that revokers raise; see bias.c */
+	bool end_deferred;
+	struct {
+		struct thread **thread;
+		struct objmon_view **view;
+	} copies[THREAD_COPIES]; /* the TLS that points here */
+
+	struct objmon_view view __aligned(CACHE_LINE);
+
+	/* Written by the thread alone. */
+	void *site; /* the caller of the current operation */
+	struct slot *held; /* the slots to release if it ends */
+	struct slot *spare;
+	u32 spares;
+	bool spares_busy; /* keeps a signal handler away from them */
+	struct spin_history enter_spins, wait_spins;
+	u32 sleeps_after_wake; /* see queue.c */
+	u64 woke_at;
+	u64 hashes;
+	struct saved_hold *saved; /* see unwind.c */
+	size_t saved_used, saved_size;
+	struct blocked blocked;
+	u64 counters[OBJMON_COUNTERS];
+
+	struct waiter waiter __aligned(CACHE_LINE);
+};
+
+#define THREAD_SHAPE \
+	((struct pool_shape){ sizeof(struct thread), OBJMON_THREAD_BITS })
+
+extern __thread struct thread *current_thread
+	__attribute__((tls_model("initial-exec")));
+
+struct thread *thread_attach(void);
+void thread_open_view(struct thread *self);
+/* A record that no thread is bound to, or NULL if memory is short. */
+struct thread *thread_create(void);
+void thread_end(struct thread *thread);
+void thread_put(struct thread *thread);
+void thread_destructor(void *thread);
+
+static inline struct thread *thread_at(u32 index)
+{
+	return pool_at(&process->threads, THREAD_SHAPE, index);
+}
+
+#define for_each_thread(thread)                                 \
+	for (u32 thread##_index = 1;                            \
+	     pool_has(&process->threads, thread##_index) &&     \
+	     ((thread) = thread_at(thread##_index));            \
+	     thread##_index++)
+
+/* The caller's record. The first step of every out-of-line call. */
+static inline struct thread *thread_self(void)
+{
+	struct thread *self = current_thread;
+
+	if (unlikely(!self || !process_is_live()))
+		return thread_attach();
+	return self;
+}
+
+/* A macro, so that the address is that of the public function's caller. */
+#define thread_calling()                                   \
+	({                                                 \
+		struct thread *self_ = thread_self();      \
+		self_->site = __builtin_return_address(0); \
+		self_;                                     \
+	})
+
+/* May @self hold monitors through its records, with no fence at exit? */
+static inline bool thread_uses_records(const struct thread *self)
+{
+	return load_relaxed(&process->asymmetric) && self->tid &&
+	       !process->settings[SETTING_HEAVY];
+}
+
+static inline void count(struct thread *self, enum objmon_counter counter)
+{
+	store_relaxed(&self->counters[counter], self->counters[counter] + 1);
+}
+
+static inline void ring_append(struct waiter **first, struct waiter *waiter)
+{
+	if (!*first) {
+		waiter->prev = waiter;
+		*first = waiter;
+	}
+	waiter->next = *first;
+	waiter->prev = (*first)->prev;
+	waiter->prev->next = waiter;
+	waiter->next->prev = waiter;
+}
+
+static inline void ring_remove(struct waiter **first, struct waiter *waiter)
+{
+	if (waiter->next == waiter) {
+		*first = NULL;
+		return;
+	}
+	waiter->prev->next = waiter->next;
+	waiter->next->prev = waiter->prev;
+	if (*first == waiter)
+		*first = waiter->next;
+}
+
+#endif /* OBJMON_THREAD_H */
