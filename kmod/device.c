@@ -43,8 +43,7 @@ static int objmon_flush(struct file *file, fl_owner_t files)
 	struct objmon_domain *domain = file->private_data;
 
 	if (files == domain->files && current->mm == domain->mm &&
-	    atomic_cmpxchg(&domain->phase, OBJMON_IN_USE, OBJMON_RETIRED) ==
-		    OBJMON_IN_USE)
+	    atomic_cmpxchg(&domain->phase, OBJMON_IN_USE, OBJMON_RETIRED) == OBJMON_IN_USE)
 		objmon_queues_wake_all(domain->queues);
 	return 0;
 }
@@ -64,17 +63,20 @@ static long objmon_hello(struct objmon_domain *domain, void __user *arg)
 {
 	struct objmon_hello theirs, ours = { .version = OBJMON_ABI_VERSION };
 
+	if (current->mm != domain->mm)
+		return -EXDEV;
 	if (copy_from_user(&theirs, arg, sizeof(theirs)))
 		return -EFAULT;
 	if (objmon_can_wake_here())
 		ours.features |= OBJMON_FEATURE_WAKE_HERE;
+	if (OBJMON_HAVE_COMMANDS)
+		ours.features |= OBJMON_FEATURE_URING;
 	if (copy_to_user(arg, &ours, sizeof(ours)))
 		return -EFAULT;
 	if (theirs.version != ours.version)
 		return -EPROTO;
 
-	if (atomic_cmpxchg(&domain->phase, OBJMON_OPENED, OBJMON_IN_USE) ==
-	    OBJMON_RETIRED)
+	if (atomic_cmpxchg(&domain->phase, OBJMON_OPENED, OBJMON_IN_USE) == OBJMON_RETIRED)
 		return -ESTALE;
 	return 0;
 }
@@ -83,13 +85,13 @@ static long objmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct objmon_domain *domain = file->private_data;
 	void __user *argp = (void __user *)arg;
+	int err;
 
-	if (current->mm != domain->mm)
-		return -EXDEV;
 	if (cmd == OBJMON_IOC_HELLO)
 		return objmon_hello(domain, argp);
-	if (atomic_read(&domain->phase) != OBJMON_IN_USE)
-		return -ESTALE;
+	err = objmon_admit(domain);
+	if (err)
+		return err;
 
 	switch (cmd) {
 	case OBJMON_IOC_WAKE:
@@ -112,6 +114,7 @@ static const struct file_operations objmon_fops = {
 	.flush = objmon_flush,
 	.release = objmon_release,
 	.unlocked_ioctl = objmon_ioctl,
+	.uring_cmd = OBJMON_HAVE_COMMANDS ? objmon_uring_cmd : NULL,
 	.mmap = objmon_trace_mmap,
 };
 

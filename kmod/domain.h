@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/mm_types.h>
 
+#include "compat.h"
 #include "core/queue.h"
 
 enum objmon_phase {
@@ -19,18 +20,42 @@ enum objmon_phase {
  * @mm: the only address space that may use it; grabbed, and only compared
  * @files: the descriptor table that opened it; only compared
  * @phase: an enum objmon_phase; only ever rises
+ * @commands: how many are pending
  */
 struct objmon_domain {
 	struct objmon_queues *queues;
 	struct mm_struct *mm;
 	fl_owner_t files;
 	atomic_t phase;
+	atomic_t commands ____cacheline_aligned_in_smp;
 };
+
+/* May the caller use @domain? */
+static inline int objmon_admit(struct objmon_domain *domain)
+{
+	if (current->mm != domain->mm)
+		return -EXDEV;
+	return atomic_read(&domain->phase) == OBJMON_IN_USE ? 0 : -ESTALE;
+}
+
+static inline clockid_t objmon_sleep_clock(const struct objmon_sleep *req)
+{
+	return req->flags & OBJMON_SLEEP_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+}
 
 /* sleep.c */
 bool objmon_can_wake_here(void);
 long objmon_wake(struct objmon_domain *domain, const void __user *arg);
 long objmon_sleep(struct objmon_domain *domain, const void __user *arg);
+int objmon_sleep_copy(struct objmon_sleep *req, const void __user *arg);
+int objmon_sleep_check(struct objmon_domain *domain, const struct objmon_sleep *req);
+ktime_t objmon_sleep_deadline(const struct objmon_sleep *req);
+void objmon_pass_on(struct objmon_domain *domain, u32 slot);
+
+/* command.c; without OBJMON_HAVE_COMMANDS, no call to these is compiled */
+int objmon_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
+void objmon_command_claim(struct objmon_command *command);
+void objmon_command_wake(struct objmon_command *command);
 
 /* barrier.c */
 long objmon_barrier(const void __user *arg);

@@ -20,20 +20,22 @@
 		{ OBJMON_CAUSE_FOREIGN_EXIT, "foreign_exit" })
 
 /* An event whose value, named @field, prints as @shown does in @format. */
-#define OBJMON_EVENT(name, field, format, shown)			\
-TRACE_EVENT_FN(objmon_##name,						\
-	TP_PROTO(const struct objmon_trace *req),			\
-	TP_ARGS(req),							\
-	TP_STRUCT__entry(__field(u64, object)				\
-			 __field(u64, site)				\
-			 __field(u64, field)				\
-			 __field(s32, owner)),				\
-	TP_fast_assign(__entry->object = req->object;			\
-		       __entry->site = req->site;			\
-		       __entry->field = req->value;			\
-		       __entry->owner = req->owner;),			\
-	TP_printk("object=0x%llx " #field "=" format " owner=%d site=0x%llx", \
-		  __entry->object, shown, __entry->owner, __entry->site), \
+#define OBJMON_EVENT(name, field, format, shown)					\
+TRACE_EVENT_FN(objmon_##name,								\
+	TP_PROTO(const struct objmon_trace *req),					\
+	TP_ARGS(req),									\
+	TP_STRUCT__entry(__field(u64, object)						\
+			 __field(u64, site)						\
+			 __field(u64, field)						\
+			 __field(s32, owner)						\
+			 __field(u32, task)),						\
+	TP_fast_assign(__entry->object = req->object;					\
+		       __entry->site = req->site;					\
+		       __entry->field = req->value;					\
+		       __entry->owner = req->owner;					\
+		       __entry->task = req->task;),					\
+	TP_printk("object=0x%llx " #field "=" format " owner=%d site=0x%llx task=%u",	\
+		  __entry->object, shown, __entry->owner, __entry->site, __entry->task),\
 	objmon_##name##_on, objmon_##name##_off)
 
 OBJMON_EVENT(inflate, cause, "%s", objmon_show_cause(__entry->cause));

@@ -13,8 +13,11 @@ struct objmon_port_lock {
 };
 
 struct objmon_port_sleeper {
-	struct task_struct *task;
-	struct objmon_domain *domain;
+	struct task_struct *task; /* NULL for a command */
+	union {
+		struct objmon_domain *domain; /* the task's */
+		struct objmon_command *command;
+	};
 };
 
 #define objmon_port_lock(lock) spin_lock(&(lock)->spin)

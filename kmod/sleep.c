@@ -7,22 +7,28 @@
 #include <linux/uaccess.h>
 #include <linux/wait.h>
 
-#include "compat.h"
 #include "domain.h"
 
 static unsigned int wake_here_flag = OBJMON_WF_CURRENT_CPU;
 module_param(wake_here_flag, uint, 0444);
-MODULE_PARM_DESC(wake_here_flag,
-		 "This kernel's WF_CURRENT_CPU, or 0 for no same-CPU hand-off");
+MODULE_PARM_DESC(wake_here_flag, "This kernel's WF_CURRENT_CPU, or 0 for no same-CPU hand-off");
 
 bool objmon_can_wake_here(void)
 {
 	return wake_here_flag;
 }
 
+static bool is_command(const struct objmon_port_sleeper *port)
+{
+	return OBJMON_HAVE_COMMANDS && !port->task;
+}
+
 struct objmon_port_sleeper objmon_port_claim(struct objmon_sleeper *sleeper)
 {
-	get_task_struct(sleeper->port.task);
+	if (is_command(&sleeper->port))
+		objmon_command_claim(sleeper->port.command);
+	else
+		get_task_struct(sleeper->port.task);
 	return sleeper->port;
 }
 
@@ -31,14 +37,24 @@ bool objmon_port_unpark(struct objmon_port_sleeper claim, u32 flags)
 	struct wait_queue_entry entry = { .private = claim.task };
 	int wake_flags = flags & OBJMON_WAKE_HERE ? wake_here_flag : 0;
 
+	if (is_command(&claim)) {
+		objmon_command_wake(claim.command);
+		return true;
+	}
+
 	/* The one exported wake-up that passes its flags to the scheduler. */
 	default_wake_function(&entry, TASK_NORMAL, wake_flags, NULL);
 	put_task_struct(claim.task);
 	return true;
 }
 
-static int test_checks(const struct objmon_sleep *req)
+/* For a sleeper that is already queued: may it stay? */
+int objmon_sleep_check(struct objmon_domain *domain, const struct objmon_sleep *req)
 {
+	/* Like a check, this is read once queued: see objmon_flush(). */
+	if (atomic_read(&domain->phase) == OBJMON_RETIRED)
+		return -ESTALE;
+
 	for (int i = 0; i < OBJMON_CHECKS; i++) {
 		const struct objmon_check *check = &req->checks[i];
 		u32 __user *word = u64_to_user_ptr(check->address);
@@ -55,7 +71,7 @@ static int test_checks(const struct objmon_sleep *req)
 }
 
 /* The deadline as the host's clock tells it, outside any time namespace. */
-static ktime_t host_deadline(const struct objmon_sleep *req)
+ktime_t objmon_sleep_deadline(const struct objmon_sleep *req)
 {
 	ktime_t deadline = min_t(u64, req->deadline, KTIME_MAX);
 	struct timespec64 shift = {};
@@ -71,18 +87,12 @@ static ktime_t host_deadline(const struct objmon_sleep *req)
 	return max_t(ktime_t, deadline - offset, 0);
 }
 
-int objmon_port_park(struct objmon_sleeper *sleeper,
-		     const struct objmon_sleep *req)
+int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req)
 {
-	clockid_t clock = req->flags & OBJMON_SLEEP_REALTIME ? CLOCK_REALTIME :
-							       CLOCK_MONOTONIC;
-	ktime_t deadline = host_deadline(req);
+	clockid_t clock = objmon_sleep_clock(req);
+	ktime_t deadline = objmon_sleep_deadline(req);
 	ktime_t *expires = req->deadline == OBJMON_NEVER ? NULL : &deadline;
-	int err = test_checks(req);
-
-	/* Like a check, this is read once queued: see objmon_flush(). */
-	if (atomic_read(&sleeper->port.domain->phase) == OBJMON_RETIRED)
-		return -ESTALE;
+	int err = objmon_sleep_check(sleeper->port.domain, req);
 
 	while (!err) {
 		set_current_state(TASK_INTERRUPTIBLE | TASK_FREEZABLE);
@@ -90,9 +100,8 @@ int objmon_port_park(struct objmon_sleeper *sleeper,
 			break;
 		if (signal_pending(current))
 			err = -EINTR;
-		else if (!schedule_hrtimeout_range_clock(
-				 expires, current->timer_slack_ns,
-				 HRTIMER_MODE_ABS, clock))
+		else if (!schedule_hrtimeout_range_clock(expires, current->timer_slack_ns,
+							 HRTIMER_MODE_ABS, clock))
 			err = -ETIMEDOUT;
 	}
 	__set_current_state(TASK_RUNNING);
@@ -109,11 +118,24 @@ static bool wake_is_valid(const struct objmon_wake *req)
 static bool sleep_is_valid(const struct objmon_sleep *req)
 {
 	for (int i = 0; i < OBJMON_CHECKS; i++)
-		if (req->checks[i].pad ||
-		    !IS_ALIGNED(req->checks[i].address, sizeof(u32)))
+		if (req->checks[i].pad || !IS_ALIGNED(req->checks[i].address, sizeof(u32)))
 			return false;
-	return wake_is_valid(&req->wake) &&
-	       !(req->flags & ~OBJMON_SLEEP_REALTIME);
+	return wake_is_valid(&req->wake) && !(req->flags & ~OBJMON_SLEEP_REALTIME);
+}
+
+int objmon_sleep_copy(struct objmon_sleep *req, const void __user *arg)
+{
+	if (copy_from_user(req, arg, sizeof(*req)))
+		return -EFAULT;
+	return sleep_is_valid(req) ? 0 : -EINVAL;
+}
+
+/* A sleeper was chosen, but may never act on it: wake the next entrant too. */
+void objmon_pass_on(struct objmon_domain *domain, u32 slot)
+{
+	struct objmon_wake next = { .slot = slot, .flags = OBJMON_WAKE_FIRST };
+
+	objmon_queues_wake(domain->queues, &next);
 }
 
 long objmon_wake(struct objmon_domain *domain, const void __user *arg)
@@ -135,23 +157,20 @@ long objmon_wake(struct objmon_domain *domain, const void __user *arg)
  */
 long objmon_sleep(struct objmon_domain *domain, const void __user *arg)
 {
-	struct objmon_sleeper sleeper = { .port = { current, domain } };
+	struct objmon_sleeper sleeper = {
+		.port = { .task = current, .domain = domain },
+	};
 	struct objmon_sleep req;
 	int err;
 
-	if (copy_from_user(&req, arg, sizeof(req)))
-		return -EFAULT;
-	if (!sleep_is_valid(&req))
-		return -EINVAL;
+	err = objmon_sleep_copy(&req, arg);
+	if (err)
+		return err;
 
 	err = objmon_queues_sleep(domain->queues, &sleeper, &req);
 
-	/* Chosen, but bound for a handler that may never return: pass it on. */
-	if (!err && signal_pending(current)) {
-		struct objmon_wake next = { .slot = req.wake.slot,
-					    .flags = OBJMON_WAKE_FIRST };
-
-		objmon_queues_wake(domain->queues, &next);
-	}
+	/* It is bound for a handler, which may never return. */
+	if (!err && signal_pending(current))
+		objmon_pass_on(domain, req.wake.slot);
 	return err;
 }

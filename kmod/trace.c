@@ -6,7 +6,6 @@
 #include <linux/gfp.h>
 #include <linux/uaccess.h>
 
-#include "compat.h"
 #include "domain.h"
 
 /* Static, since a tracepoint can be on before init and after exit. */
@@ -15,24 +14,24 @@ static union {
 	u8 bytes[PAGE_SIZE];
 } shared __aligned(PAGE_SIZE);
 
-#define DEFINE_SWITCHES(name, event)                   \
-	static int objmon_##name##_on(void)            \
-	{                                              \
-		WRITE_ONCE(shared.page.tracing[event], 1); \
-		return 0;                              \
-	}                                              \
-	static void objmon_##name##_off(void)          \
-	{                                              \
-		WRITE_ONCE(shared.page.tracing[event], 0); \
+#define DEFINE_SWITCHES(name, EVENT)                                      \
+	static int objmon_##name##_on(void)                               \
+	{                                                                 \
+		WRITE_ONCE(shared.page.tracing[OBJMON_EVENT_##EVENT], 1); \
+		return 0;                                                 \
+	}                                                                 \
+	static void objmon_##name##_off(void)                             \
+	{                                                                 \
+		WRITE_ONCE(shared.page.tracing[OBJMON_EVENT_##EVENT], 0); \
 	}
 
-DEFINE_SWITCHES(inflate, OBJMON_EVENT_INFLATE)
-DEFINE_SWITCHES(deflate, OBJMON_EVENT_DEFLATE)
-DEFINE_SWITCHES(revoke, OBJMON_EVENT_REVOKE)
-DEFINE_SWITCHES(block, OBJMON_EVENT_BLOCK)
-DEFINE_SWITCHES(acquire, OBJMON_EVENT_ACQUIRE)
-DEFINE_SWITCHES(wait, OBJMON_EVENT_WAIT)
-DEFINE_SWITCHES(notify, OBJMON_EVENT_NOTIFY)
+DEFINE_SWITCHES(inflate, INFLATE)
+DEFINE_SWITCHES(deflate, DEFLATE)
+DEFINE_SWITCHES(revoke, REVOKE)
+DEFINE_SWITCHES(block, BLOCK)
+DEFINE_SWITCHES(acquire, ACQUIRE)
+DEFINE_SWITCHES(wait, WAIT)
+DEFINE_SWITCHES(notify, NOTIFY)
 
 #define CREATE_TRACE_POINTS
 #include "events.h"
@@ -74,8 +73,7 @@ long objmon_trace(const void __user *arg)
 /* The mapping holds the file, and so keeps the module and its page loaded. */
 int objmon_trace_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	if (vma->vm_pgoff || vma_pages(vma) != 1 ||
-	    !(vma->vm_flags & VM_MAYSHARE))
+	if (vma->vm_pgoff || vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EPERM;

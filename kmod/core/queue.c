@@ -19,8 +19,7 @@ static struct objmon_bucket *bucket_of(struct objmon_queues *queues, __u32 slot)
 	return &queues->buckets[slot % OBJMON_BUCKETS];
 }
 
-void objmon_queues_add(struct objmon_queues *queues,
-		       struct objmon_sleeper *sleeper,
+void objmon_queues_add(struct objmon_queues *queues, struct objmon_sleeper *sleeper,
 		       const struct objmon_sleep *req)
 {
 	struct objmon_bucket *bucket = bucket_of(queues, req->wake.slot);
@@ -38,8 +37,7 @@ void objmon_queues_add(struct objmon_queues *queues,
 }
 
 /* Take @sleeper off its queue. Returns false if a waker got there first. */
-bool objmon_queues_cancel(struct objmon_queues *queues,
-			  struct objmon_sleeper *sleeper)
+bool objmon_queues_cancel(struct objmon_queues *queues, struct objmon_sleeper *sleeper)
 {
 	struct objmon_bucket *bucket = bucket_of(queues, sleeper->slot);
 	bool queued;
@@ -55,24 +53,20 @@ bool objmon_queues_cancel(struct objmon_queues *queues,
 	return queued;
 }
 
-/* Called with @bucket locked, and unlocks it. Returns as unpark does. */
-static bool wake_node(struct objmon_bucket *bucket, struct objmon_node *node,
-		      __u32 flags)
+/* Take a sleeper off its queue, to be unparked once @bucket is unlocked. */
+static struct objmon_port_sleeper claim_node(struct objmon_bucket *bucket, struct objmon_node *node)
 {
-	struct objmon_sleeper *sleeper =
-		container_of(node, struct objmon_sleeper, node);
+	struct objmon_sleeper *sleeper = container_of(node, struct objmon_sleeper, node);
 	struct objmon_port_sleeper claim = objmon_port_claim(sleeper);
 
 	objmon_port_assert_locked(&bucket->lock);
 	objmon_tree_remove(&bucket->root, node);
 	objmon_port_set_woken(&sleeper->woken);
-	objmon_port_unlock(&bucket->lock);
-	return objmon_port_unpark(claim, flags);
+	return claim;
 }
 
 /* Returns false if there is more to move than one batch. */
-static bool move_notified(struct objmon_bucket *bucket,
-			  const struct objmon_wake *req)
+static bool move_notified(struct objmon_bucket *bucket, const struct objmon_wake *req)
 {
 	const struct objmon_key set = { req->slot, req->notified_queue, 0 };
 
@@ -89,8 +83,7 @@ static bool move_notified(struct objmon_bucket *bucket,
 	return false;
 }
 
-static struct objmon_node *choose(struct objmon_bucket *bucket,
-				  const struct objmon_wake *req)
+static struct objmon_node *choose(struct objmon_bucket *bucket, const struct objmon_wake *req)
 {
 	struct objmon_key key = { req->slot, req->queue, 0 };
 	struct objmon_node *node;
@@ -106,8 +99,7 @@ static struct objmon_node *choose(struct objmon_bucket *bucket,
 	return node && node->key.ticket == req->ticket ? node : NULL;
 }
 
-void objmon_queues_wake(struct objmon_queues *queues,
-			const struct objmon_wake *req)
+void objmon_queues_wake(struct objmon_queues *queues, const struct objmon_wake *req)
 {
 	struct objmon_bucket *bucket = bucket_of(queues, req->slot);
 	bool moved = !req->notified_queue;
@@ -116,42 +108,48 @@ void objmon_queues_wake(struct objmon_queues *queues,
 		return;
 
 	do {
+		struct objmon_port_sleeper claim;
 		struct objmon_node *node;
 
 		objmon_port_lock(&bucket->lock);
 		moved = moved || move_notified(bucket, req);
 		node = moved ? choose(bucket, req) : NULL;
-		if (node) {
-			if (wake_node(bucket, node, req->flags))
-				return;
-		} else {
-			objmon_port_unlock(&bucket->lock);
-			if (moved)
-				return;
-		}
+		if (node)
+			claim = claim_node(bucket, node);
+		objmon_port_unlock(&bucket->lock);
+
+		if (node ? objmon_port_unpark(claim, req->flags) : moved)
+			return;
 	} while (objmon_port_breathe());
+}
+
+/* Returns false if @bucket is empty. */
+static bool wake_any(struct objmon_bucket *bucket)
+{
+	struct objmon_port_sleeper claim;
+
+	objmon_port_lock(&bucket->lock);
+	if (!bucket->root) {
+		objmon_port_unlock(&bucket->lock);
+		return false;
+	}
+	claim = claim_node(bucket, bucket->root);
+	objmon_port_unlock(&bucket->lock);
+	objmon_port_unpark(claim, 0);
+	return true;
 }
 
 /* The caller must have made new sleepers fail, or this need not end. */
 void objmon_queues_wake_all(struct objmon_queues *queues)
 {
-	for (__u32 i = 0; i < OBJMON_BUCKETS; i++) {
-		struct objmon_bucket *bucket = bucket_of(queues, i);
-
-		objmon_port_lock(&bucket->lock);
-		while (bucket->root) {
-			wake_node(bucket, bucket->root, 0);
+	for (__u32 i = 0; i < OBJMON_BUCKETS; i++)
+		while (wake_any(bucket_of(queues, i)))
 			if (!objmon_port_breathe())
 				return;
-			objmon_port_lock(&bucket->lock);
-		}
-		objmon_port_unlock(&bucket->lock);
-	}
 }
 
 /* Returns 0 if woken, even if the sleep also failed; else a negative errno. */
-int objmon_queues_sleep(struct objmon_queues *queues,
-			struct objmon_sleeper *sleeper,
+int objmon_queues_sleep(struct objmon_queues *queues, struct objmon_sleeper *sleeper,
 			const struct objmon_sleep *req)
 {
 	int err;

@@ -30,16 +30,12 @@ struct objmon_queues {
 	struct objmon_bucket buckets[OBJMON_BUCKETS];
 };
 
-void objmon_queues_add(struct objmon_queues *queues,
-		       struct objmon_sleeper *sleeper,
+void objmon_queues_add(struct objmon_queues *queues, struct objmon_sleeper *sleeper,
 		       const struct objmon_sleep *req);
-bool objmon_queues_cancel(struct objmon_queues *queues,
-			  struct objmon_sleeper *sleeper);
-void objmon_queues_wake(struct objmon_queues *queues,
-			const struct objmon_wake *req);
+bool objmon_queues_cancel(struct objmon_queues *queues, struct objmon_sleeper *sleeper);
+void objmon_queues_wake(struct objmon_queues *queues, const struct objmon_wake *req);
 void objmon_queues_wake_all(struct objmon_queues *queues);
-int objmon_queues_sleep(struct objmon_queues *queues,
-			struct objmon_sleeper *sleeper,
+int objmon_queues_sleep(struct objmon_queues *queues, struct objmon_sleeper *sleeper,
 			const struct objmon_sleep *req);
 
 /* Under the bucket's lock: what objmon_port_unpark() needs of @sleeper. */
@@ -52,7 +48,6 @@ bool objmon_port_unpark(struct objmon_port_sleeper claim, __u32 flags);
  * Sleep until @sleeper is woken, unless one of @req's checks fails. Returns 0
  * or a negative errno.
  */
-int objmon_port_park(struct objmon_sleeper *sleeper,
-		     const struct objmon_sleep *req);
+int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req);
 
 #endif /* OBJMON_CORE_QUEUE_H */

@@ -12,13 +12,11 @@ static bool key_below(const struct objmon_key *a, const struct objmon_key *b)
 }
 
 /* Which child of @parent leads to @node? Addresses order equal keys. */
-static int side_of(const struct objmon_node *parent,
-		   const struct objmon_node *node)
+static int side_of(const struct objmon_node *parent, const struct objmon_node *node)
 {
 	if (key_below(&node->key, &parent->key))
 		return 0;
-	return key_below(&parent->key, &node->key) ||
-	       (unsigned long)parent < (unsigned long)node;
+	return key_below(&parent->key, &node->key) || (unsigned long)parent < (unsigned long)node;
 }
 
 void objmon_tree_insert(struct objmon_node **root, struct objmon_node *node)
@@ -61,8 +59,7 @@ void objmon_tree_remove(struct objmon_node **root, struct objmon_node *node)
 	*root = rest[0] ?: rest[1];
 }
 
-struct objmon_node *objmon_tree_find(struct objmon_node *root,
-				     const struct objmon_key *key)
+struct objmon_node *objmon_tree_find(struct objmon_node *root, const struct objmon_key *key)
 {
 	struct objmon_node *best = NULL;
 
@@ -73,8 +70,7 @@ struct objmon_node *objmon_tree_find(struct objmon_node *root,
 			best = root;
 		root = root->child[below];
 	}
-	if (best && best->key.slot == key->slot &&
-	    best->key.queue == key->queue)
+	if (best && best->key.slot == key->slot && best->key.queue == key->queue)
 		return best;
 	return NULL;
 }

@@ -25,7 +25,6 @@ void objmon_tree_insert(struct objmon_node **root, struct objmon_node *node);
 void objmon_tree_remove(struct objmon_node **root, struct objmon_node *node);
 
 /* The first node in @key's queue whose ticket is not below @key's, or NULL. */
-struct objmon_node *objmon_tree_find(struct objmon_node *root,
-				     const struct objmon_key *key);
+struct objmon_node *objmon_tree_find(struct objmon_node *root, const struct objmon_key *key);
 
 #endif /* OBJMON_CORE_TREE_H */

@@ -20,7 +20,9 @@
 #define OBJMON_NEVER (~0ULL)
 
 /* OBJMON_WAKE_HERE moves the woken thread to the waker's CPU. */
-#define OBJMON_FEATURE_WAKE_HERE (1U << 0)
+#define OBJMON_FEATURE_WAKE_HERE 0x1U
+/* The device takes OBJMON_URING_SLEEP. */
+#define OBJMON_FEATURE_URING 0x2U
 
 /**
  * struct objmon_hello - agree on the ABI, and put the domain to use
@@ -33,10 +35,10 @@ struct objmon_hello {
 };
 
 /* Wake the first sleeper in the queue, or else the one with this ticket. */
-#define OBJMON_WAKE_FIRST (1U << 0)
-#define OBJMON_WAKE_TICKET (1U << 1)
+#define OBJMON_WAKE_FIRST 0x1U
+#define OBJMON_WAKE_TICKET 0x2U
 /* The caller is about to sleep, so the woken thread may have its CPU. */
-#define OBJMON_WAKE_HERE (1U << 2)
+#define OBJMON_WAKE_HERE 0x4U
 
 /**
  * struct objmon_wake - deliver notifies, then wake a sleeper; both optional
@@ -69,7 +71,7 @@ struct objmon_check {
 };
 
 #define OBJMON_CHECKS 2
-#define OBJMON_SLEEP_REALTIME (1U << 0)
+#define OBJMON_SLEEP_REALTIME 0x1U
 
 /**
  * struct objmon_sleep - do @wake, then sleep in one of its slot's queues
@@ -87,6 +89,22 @@ struct objmon_sleep {
 	__u64 ticket;
 	__u64 deadline;
 	struct objmon_check checks[OBJMON_CHECKS];
+};
+
+/* Pending commands in one domain. One more completes at once with ENOBUFS. */
+#define OBJMON_MAX_COMMANDS 65536
+
+/**
+ * struct objmon_uring_cmd - the payload of OBJMON_URING_SLEEP, in sqe->cmd
+ * @sleep: the address of a struct objmon_sleep, read as the command is issued
+ * @pad: zero
+ *
+ * The command completes as OBJMON_IOC_SLEEP returns, but never with EINTR.
+ * io_uring cannot cancel a single command: wake it by its ticket instead.
+ */
+struct objmon_uring_cmd {
+	__u64 sleep;
+	__u64 pad;
 };
 
 /**
@@ -122,12 +140,13 @@ enum objmon_event {
 /**
  * struct objmon_trace - report an event to its tracepoint
  * @event: an enum objmon_event
- * @owner: the tid of the owner or bias holder, or 0
+ * @owner: the tid of the owner or bias holder; minus its number if a task; or 0
  * @object: the mark word's address
  * @site: the caller's code address
  * @value: inflate and revoke, the cause; deflate, the new word; block, the
  *	   number of entrants; acquire, the nanoseconds waited;
  *	   wait, the depth given up; notify, the number of threads
+ * @task: the number of the task that the caller acts for, or 0
  */
 struct objmon_trace {
 	__u32 event;
@@ -135,6 +154,7 @@ struct objmon_trace {
 	__u64 object;
 	__u64 site;
 	__u64 value;
+	__u64 task;
 };
 
 /**
@@ -151,5 +171,8 @@ struct objmon_page {
 #define OBJMON_IOC_SLEEP _IOW(OBJMON_IOC_TYPE, 0xA2, struct objmon_sleep)
 #define OBJMON_IOC_BARRIER _IOW(OBJMON_IOC_TYPE, 0xA3, struct objmon_barrier)
 #define OBJMON_IOC_TRACE _IOW(OBJMON_IOC_TYPE, 0xA4, struct objmon_trace)
+
+/* The cmd_op of an IORING_OP_URING_CMD. */
+#define OBJMON_URING_SLEEP _IOW(OBJMON_IOC_TYPE, 0xA5, struct objmon_uring_cmd)
 
 #endif /* _UAPI_OBJMON_IOCTL_H */
