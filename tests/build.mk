@@ -22,7 +22,8 @@ chosen = $(filter $(or $(TESTS),%),$1)
 SELFTESTS_C := $(basename $(call selftests,c))
 SELFTESTS_CXX := $(basename $(call selftests,cc))
 SELFTESTS_SH := $(call selftests,sh)
-SELFTEST_LIB := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tests/selftests/lib/*.c))
+SELFTEST_LIB := $(O)/obj/tests/selftests/lib.a
+SELFTEST_LIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tests/selftests/lib/*.c))
 SELFTEST_OBJS := $(patsubst %,$(O)/obj/tests/selftests/%.o,$(SELFTESTS_C) $(SELFTESTS_CXX))
 
 SELFTEST_PROGRAMS := $(sort $(call chosen,$(SELFTESTS_C) $(SELFTESTS_CXX)))
@@ -53,7 +54,10 @@ $(KSELFTEST_ROOT)/run_kselftest.sh: tests/prefix
 		cp "$$from"/$(@F) $@
 
 $(O)/obj/tests/selftests/%.o: ALL_CPPFLAGS += $(KSELFTEST_CPPFLAGS)
-$(SELFTEST_OBJS) $(SELFTEST_LIB): | $(KSELFTEST_HEADERS)
+$(SELFTEST_OBJS) $(SELFTEST_LIB_OBJS): | $(KSELFTEST_HEADERS)
+
+$(SELFTEST_LIB): $(SELFTEST_LIB_OBJS)
+	$(RM) $@ && $(AR) rcs $@ $^
 
 $(addprefix $(KSELFTEST_DIR)/,$(SELFTESTS_C) $(SELFTESTS_CXX)): $(KSELFTEST_DIR)/%: \
 		$(O)/obj/tests/selftests/%.o $(SELFTEST_LIB) $(LIBOBJMON_A)

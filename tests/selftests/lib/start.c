@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "start.h"
+#include "watch.h"
+
+static const enum objmon_state expected[] = {
+	[START_FRESH] = OBJMON_STATE_BIASABLE,	  [START_BIASED] = OBJMON_STATE_BIASED,
+	[START_FOREIGN] = OBJMON_STATE_BIASED,	  [START_ORPHANED] = OBJMON_STATE_BIASED,
+	[START_NEUTRAL] = OBJMON_STATE_NEUTRAL,	  [START_HOT] = OBJMON_STATE_NEUTRAL,
+	[START_INFLATED] = OBJMON_STATE_INFLATED,
+};
+
+static int reside(void *arg)
+{
+	struct subject *subject = arg;
+
+	return objmon_cond_wait(&subject->dismissed, subject->m) ?: objmon_exit(subject->m);
+}
+
+static void inflate(struct subject *subject)
+{
+	subject->resident = actor_new();
+	actor_do(subject->resident, step_enter, subject->m);
+	actor_begin(subject->resident, reside, subject);
+	step_visit(subject->m);
+}
+
+static void bias_to_resident(struct subject *subject)
+{
+	subject->resident = actor_new();
+	actor_do(subject->resident, step_visit, subject->m);
+}
+
+static void end_resident(struct subject *subject)
+{
+	if (subject->resident)
+		actor_end(subject->resident);
+	subject->resident = NULL;
+}
+
+static void contend(objmon_t *m)
+{
+	struct actor *rival = actor_new();
+
+	objmon_enter(m);
+	actor_queue(rival, step_visit, m);
+	objmon_exit(m);
+	CHECK(actor_result(rival) == 0);
+	actor_end(rival);
+	CHECK(objmon_mark(m) & OBJMON_MARK_HOT);
+}
+
+void subject_prepare(struct subject *subject, objmon_t *m, enum start start)
+{
+	subject->m = m;
+	subject->start = start;
+	objmon_init(m);
+
+	switch (start) {
+	case START_FRESH:
+		break;
+	case START_BIASED:
+		step_visit(m);
+		break;
+	case START_FOREIGN:
+		bias_to_resident(subject);
+		break;
+	case START_ORPHANED:
+		bias_to_resident(subject);
+		end_resident(subject);
+		break;
+	case START_NEUTRAL:
+		objmon_hash(m);
+		break;
+	case START_HOT:
+		contend(m);
+		break;
+	case START_INFLATED:
+		inflate(subject);
+		break;
+	}
+	CHECK(state_of(m) == expected[start]);
+}
+
+void subject_finish(struct subject *subject)
+{
+	objmon_t *m = subject->m;
+
+	CHECK(!objmon_held(m) && step_probe(m) == 0);
+	if (subject->start == START_INFLATED) {
+		CHECK(!actor_is_done(subject->resident));
+		objmon_synchronized(m, objmon_cond_notify(&subject->dismissed, m));
+		CHECK(actor_result(subject->resident) == 0);
+	}
+	end_resident(subject);
+	CHECK(is_deflated(m));
+}

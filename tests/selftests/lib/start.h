@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The states that a free monitor can be in, for tests to start from each. */
+#ifndef SELFTESTS_START_H
+#define SELFTESTS_START_H
+
+#include "actor.h"
+
+enum start {
+	START_FRESH,
+	START_BIASED, /* to the caller */
+	START_FOREIGN, /* biased to a live thread */
+	START_ORPHANED, /* biased to a thread that has ended */
+	START_NEUTRAL, /* hashed, so it locks thin */
+	START_HOT, /* deflated after contention */
+	START_INFLATED, /* a thread waits on a condition of its own */
+};
+
+/* Zero it first. It must not move until subject_finish(). */
+struct subject {
+	objmon_t *m;
+	enum start start;
+	struct actor *resident;
+	objmon_cond_t dismissed;
+};
+
+void subject_prepare(struct subject *subject, objmon_t *m, enum start start);
+/* End the resident thread, and check that the monitor is free and deflated. */
+void subject_finish(struct subject *subject);
+
+static inline enum objmon_state state_of(const objmon_t *m)
+{
+	return objmon_mark_state(objmon_mark(m));
+}
+
+/* Is the word a header, which refers to no record and no slot? */
+static inline bool is_deflated(const objmon_t *m)
+{
+	return OBJMON_GET(TAG, objmon_mark(m)) == OBJMON_TAG_HEADER;
+}
+
+#define START_VARIANT(fixture, name, state) \
+	FIXTURE_VARIANT_ADD(fixture, name)  \
+	{                                   \
+		state                       \
+	}
+
+/*
+ * A fixture whose tests run from every start, on the monitor self->m. A test
+ * must leave it free.
+ */
+/* clang-format off */
+#define MONITOR_FIXTURE(fixture)					\
+	FIXTURE(fixture) {						\
+		objmon_t storage, *m;					\
+		struct subject subject;					\
+	};								\
+	FIXTURE_VARIANT(fixture) {					\
+		enum start start;					\
+	};								\
+	FIXTURE_SETUP(fixture) {					\
+		self->m = &self->storage;				\
+		subject_prepare(&self->subject, self->m, variant->start); \
+	}								\
+	FIXTURE_TEARDOWN(fixture) {					\
+		if (_metadata->exit_code == KSFT_PASS)			\
+			subject_finish(&self->subject);			\
+	}								\
+	START_VARIANT(fixture, fresh, START_FRESH);			\
+	START_VARIANT(fixture, biased, START_BIASED);			\
+	START_VARIANT(fixture, foreign, START_FOREIGN);			\
+	START_VARIANT(fixture, orphaned, START_ORPHANED);		\
+	START_VARIANT(fixture, neutral, START_NEUTRAL);			\
+	START_VARIANT(fixture, hot, START_HOT);				\
+	START_VARIANT(fixture, inflated, START_INFLATED)
+/* clang-format on */
+
+#endif /* SELFTESTS_START_H */

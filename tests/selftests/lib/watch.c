@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "watch.h"
+
+#define SECOND (1000 * MS)
+
+void test_failed(const char *file, int line, const char *why, const char *what)
+{
+	fprintf(stderr, "# %s:%d: %s: %s (errno %d)\n", file, line, why, what, errno);
+	abort();
+}
+
+void await_pause(int64_t began, const char *file, int line, const char *what)
+{
+	int64_t waited = monotonic_ns() - began;
+
+	if (waited > WATCHDOG_MS * MS)
+		test_failed(file, line, "never true", what);
+	if (waited < MS / 10)
+		sched_yield();
+	else
+		usleep(100);
+}
+
+static int64_t to_ns(const struct timespec *time)
+{
+	return time->tv_sec * SECOND + time->tv_nsec;
+}
+
+int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return to_ns(&now);
+}
+
+struct timespec in_ms(int64_t ms)
+{
+	int64_t then = monotonic_ns() + ms * MS;
+
+	return (struct timespec){ then / SECOND, then % SECOND };
+}
+
+bool has_passed(const struct timespec *deadline)
+{
+	return monotonic_ns() >= to_ns(deadline);
+}
+
+void sleep_ms(int64_t ms)
+{
+	struct timespec end = in_ms(ms);
+
+	while (!has_passed(&end))
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+}
+
+bool tid_is_asleep(int tid)
+{
+	char path[64], line[128] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", tid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	CHECK(fd >= 0 && read(fd, line, sizeof(line) - 1) > 0);
+	close(fd);
+	return strstr(line, ") S ");
+}
