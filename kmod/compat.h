@@ -8,7 +8,7 @@
 #include <linux/version.h>
 
 #define LINUX_SINCE(major, minor) \
-	(LINUX_VERSION_MAJOR * 256 + LINUX_VERSION_PATCHLEVEL >= (major)*256 + (minor))
+	(LINUX_VERSION_MAJOR * 256 + LINUX_VERSION_PATCHLEVEL >= 256 * (major) + (minor))
 
 /*
  * WF_CURRENT_CPU is private to the scheduler, so its value is known only for
