@@ -2,10 +2,10 @@
 /*
  * The life of a monitor. docs/states.md numbers these steps.
  *
- *	enter.c, bias.c		header -> biased or thin
+ *	take.c, bias.c		header -> biased or thin
  *	revoke.c		biased -> neutral, or free for another thread
  *	inflate.c		biased or thin -> inflated
- *	entry.c, fair.c		queueing for an inflated monitor
+ *	enter.c, entry.c	spinning, then queueing; in order, fair.c
  *	wait.c, cond.c		wait and notify
  *	exit.c, deflate.c	release, and inflated -> neutral
  */
@@ -49,7 +49,7 @@ struct entry {
 	u64 ticket;
 	u32 wakes; /* slot->wakes, from before it joined */
 	bool newcomer; /* it has not yet tried to sleep */
-	u64 blocked_at;
+	u64 blocked_at; /* when it joined */
 };
 
 /* One wait, from release to re-entry; see wait.c. */
@@ -65,19 +65,30 @@ struct wait {
 static inline objmon_t *record_object(const struct objmon_record *record)
 {
 	return (objmon_t *)(load_acquire(&record->object) &
-			    ~(uintptr_t)(OBJMON_RECORD_THIN |
-					 OBJMON_RECORD_NESTED));
+			    ~(uintptr_t)(OBJMON_RECORD_THIN | OBJMON_RECORD_NESTED));
+}
+
+/* @kind is OBJMON_RECORD_THIN, or 0 for a biased hold. */
+static inline bool record_holds(const struct objmon_record *record, const objmon_t *m,
+				uintptr_t kind)
+{
+	return (load_acquire(&record->object) & ~(uintptr_t)OBJMON_RECORD_NESTED) ==
+	       ((uintptr_t)m | kind);
 }
 
 static inline u64 terms_now(const struct terms *terms)
 {
-	return clock_ns(terms->mode & MODE_REALTIME ? CLOCK_REALTIME :
-						      CLOCK_MONOTONIC);
+	return clock_ns(terms->mode & MODE_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC);
+}
+
+static inline bool terms_interrupted(const struct thread *self, const struct terms *terms)
+{
+	return terms->mode & MODE_INTERRUPTIBLE &&
+	       load_ordered(&self->interrupt) & INTERRUPT_PENDING;
 }
 
 /* terms.c */
-int terms_init(struct terms *terms, const struct timespec *deadline,
-	       unsigned int mode);
+int terms_init(struct terms *terms, const struct timespec *deadline, unsigned int mode);
 /* 0, ETIMEDOUT, or EINTR, which leaves the flag pending. */
 int terms_check(struct thread *self, const struct terms *terms);
 
@@ -92,7 +103,7 @@ bool class_retired(u64 biased);
 void class_count_revocation(struct thread *self, u64 biased);
 
 /* bias.c */
-u64 bias_decide(struct thread *self, objmon_t *m, u64 word);
+u64 bias_decide(struct thread *self, objmon_t *m, u64 header);
 void bias_discourage(struct thread *holder);
 void bias_reset(struct thread *thread);
 
@@ -102,23 +113,30 @@ void revoke_bias(struct thread *self, objmon_t *m, u64 word, u32 cause);
 /* record.c */
 struct thread *record_holder(const objmon_t *m, u64 word);
 struct objmon_record *record_named(const objmon_t *m, u64 word);
+struct objmon_record *record_in_use(const objmon_t *m, u64 word);
 u32 record_verdict(struct objmon_record *record);
 void record_clear(struct objmon_record *record);
 bool record_adopt(struct thread *self, struct slot *slot, unsigned int mode);
+
+/* hold.c */
 struct hold hold_find(struct thread *self, objmon_t *m, unsigned int mode);
 u64 hold_depth(struct hold hold);
+void hold_deepen(struct thread *self, objmon_t *m, struct hold hold, unsigned int mode);
+void hold_exit(struct thread *self, objmon_t *m, struct hold hold);
 
 /* inflate.c */
 bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause);
-struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode,
-			 u32 cause);
-struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause,
-			     u32 *wakes);
+struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u32 cause);
+struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause, u32 *wakes);
 void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause);
 
-/* enter.c */
+/* take.c */
 void slot_own(struct thread *self, struct slot *slot, unsigned int mode);
+bool monitor_take(struct thread *self, objmon_t *m, unsigned int mode);
+
+/* enter.c */
 bool monitor_try(struct thread *self, objmon_t *m, unsigned int mode);
+int monitor_contend(struct thread *self, objmon_t *m, const struct terms *terms);
 int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms);
 
 /* entry.c */
@@ -128,26 +146,29 @@ void entry_leave(struct entry *entry);
 int entry_run(struct entry *entry, const struct terms *terms);
 bool entry_offer_expired(const struct slot *slot);
 bool entry_is_overdue(const struct slot *slot);
+void entry_kick(struct slot *slot, struct objmon_wake *wake);
 
 /* fair.c */
-void fair_join(struct slot *slot, struct waiter *waiter);
+void fair_join(struct slot *slot, struct waiter *waiter, u64 ticket);
+bool fair_admit(struct slot *slot, struct waiter *waiter);
 void fair_leave(struct slot *slot, struct waiter *waiter);
 bool fair_is_first(struct slot *slot, const struct waiter *waiter);
 void fair_aim(struct slot *slot, struct objmon_wake *wake);
 
 /* exit.c */
-void slot_release(struct thread *self, struct slot *slot,
-		  struct objmon_wake *wake);
+void slot_release(struct thread *self, struct slot *slot, struct objmon_wake *wake);
 void slot_exit(struct thread *self, struct slot *slot);
 void slot_unpin(struct thread *self, struct slot *slot);
 void slot_orphan(struct thread *self, struct slot *slot);
 int monitor_exit(struct thread *self, objmon_t *m, unsigned int mode);
+
+/* evict.c */
 int monitor_exit_for_owner(struct thread *self, objmon_t *m);
 
 /* deflate.c */
 u64 deflate_header(const struct slot *slot);
-void deflate_finish(struct thread *self, struct slot *slot, u64 word,
-		    u64 header);
+void deflate_finish(struct thread *self, struct slot *slot, u64 word, u64 header);
+u64 header_cooled(const objmon_t *m, u64 header);
 
 /* wait.c */
 int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c);
@@ -155,23 +176,28 @@ bool wait_commit(struct wait *wait);
 u32 wait_stop(struct wait *wait);
 void wait_as_entry(const struct wait *wait, struct entry *entry);
 void wait_end(struct wait *wait);
-int monitor_wait(struct thread *self, objmon_t *m, objmon_cond_t *c,
-		 const struct terms *terms);
+int monitor_wait(struct thread *self, objmon_t *m, objmon_cond_t *c, const struct terms *terms);
 
 /* notify.c */
-int monitor_notify(struct thread *self, objmon_t *m, objmon_cond_t *c, bool all,
-		   unsigned int mode);
-void notify_take_deferred(struct slot *slot, struct objmon_wake *wake);
+int monitor_notify(struct thread *self, objmon_t *m, objmon_cond_t *c, bool all, unsigned int mode);
+
+static inline void notify_take_deferred(struct slot *slot, struct objmon_wake *wake)
+{
+	if (!slot->notified_queue)
+		return;
+	wake->notified_queue = slot->notified_queue;
+	wake->notified_ticket = slot->notified_ticket;
+	slot->notified_queue = 0;
+}
 
 /* cond.c */
-struct slot *cond_find(const objmon_cond_t *c);
+struct slot *cond_find(const objmon_cond_t *c, const struct slot *monitor);
 bool cond_serves_other(const objmon_cond_t *c, const struct slot *monitor);
-struct slot *cond_open(struct thread *self, objmon_cond_t *c,
-		       struct slot *monitor);
+struct slot *cond_open(struct thread *self, objmon_cond_t *c, struct slot *monitor);
 void wait_set_remove(struct thread *self, struct waiter *waiter);
 
 /* unwind.c */
-void unwind_moved(struct thread *owner, const objmon_t *from, objmon_t *to);
+void unwind_moved(struct thread *thread, const objmon_t *from, objmon_t *to);
 void unwind_free(struct thread *thread);
 
 #endif /* OBJMON_MONITOR_H */

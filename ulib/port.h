@@ -8,7 +8,8 @@
 /* A plain sleeping lock, for the library's own short sections. */
 struct objmon_port_lock {
 	u32 state;
-	u64 signals; /* the holder's mask, if it had to block them */
+	bool guarded; /* the holder had to block signals */
+	u64 signals; /* and this was its mask */
 };
 
 struct objmon_port_sleeper {

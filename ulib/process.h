@@ -25,7 +25,8 @@
  * @flags: OBJMON_CLASS_*
  * @revoked: objects start neutral, and have to earn a bias
  */
-struct class {
+struct class
+{
 	u64 phase;
 	u64 rebiased_at;
 	u32 revocations;
@@ -33,7 +34,11 @@ struct class {
 	bool revoked;
 };
 
-enum transient_state { TRANSIENT_FORKED, TRANSIENT_RECOVERING, TRANSIENT_LIVE };
+enum transient_state {
+	TRANSIENT_FORKED,
+	TRANSIENT_RECOVERING,
+	TRANSIENT_LIVE
+};
 
 /* What a child must not inherit. The kernel zeroes it at fork(). */
 struct transient {
@@ -53,10 +58,12 @@ struct process {
 	int pid;
 	struct transient *transient;
 	const struct objmon_page *page; /* which tracepoints are on */
+	struct objmon_page nothing_traced; /* for @page, with no module */
 	u64 lineage; /* as slot words hold it */
 	u64 device; /* a count of reopenings, and the descriptor */
 	int device_error; /* why the module is not in use */
 	u32 device_features;
+	u64 device_number; /* tells our descriptor from a stranger's */
 
 	bool asymmetric; /* there is a barrier to force on other threads */
 	bool observed; /* every call must come out of line */
@@ -97,6 +104,7 @@ unsigned int cpus_available(void);
 
 /* barrier.c */
 bool barrier_register(void);
+/* A full memory barrier on thread @tid, or on every thread if it is 0. */
 void barrier_on(int tid);
 
 static inline bool process_is_live(void)

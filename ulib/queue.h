@@ -7,9 +7,14 @@
 
 /* queue.c */
 void queue_wake(struct thread *self, struct objmon_wake *wake);
+/* For a caller that wakes and sleeps by itself: OBJMON_WAKE_HERE, or 0. */
+u32 queue_wake_flags(struct thread *self);
+void queue_note_sleep(struct thread *self);
 /* Returns for any reason or none: the caller looks again. Clears the wake. */
-void queue_sleep(struct thread *self, struct objmon_sleep *sleep,
-		 const struct terms *terms);
+void queue_sleep(struct thread *self, struct objmon_sleep *sleep, const struct terms *terms);
+
+/* Tell interrupts and debuggers where @self is blocked. */
+void queue_publish(struct thread *self, const struct blocked *where);
 
 static inline bool wake_is_needed(const struct objmon_wake *wake)
 {

@@ -22,6 +22,7 @@ struct slot {
 	struct objmon_record *record; /* for OWNER_UNAWARE */
 	struct slot *monitor; /* only in a condition's wait set; see cond.c */
 	u64 generation; /* likewise */
+	u64 uses; /* validates an unpinned read of @displaced */
 	struct slot *next_spare;
 	bool fair;
 	bool contended; /* deflate to a hot header */
@@ -46,8 +47,7 @@ struct slot {
 	struct objmon_port_lock line_lock;
 };
 
-#define SLOT_SHAPE \
-	((struct pool_shape){ sizeof(struct slot), OBJMON_SLOT_BITS })
+#define SLOT_SHAPE ((struct pool_shape){ sizeof(struct slot), OBJMON_SLOT_BITS })
 
 /* Backs off until there is memory. */
 struct slot *slot_get(struct thread *self);
@@ -56,6 +56,11 @@ void slot_put_spares(struct thread *thread);
 
 /* Make @slot ready to stand for @m. Returns the locked, thin word for it. */
 u64 slot_prepare(struct slot *slot, objmon_t *m, u64 header);
+
+static inline objmon_t *slot_object(const struct slot *slot)
+{
+	return load_relaxed(&slot->object);
+}
 
 static inline struct slot *slot_at(u32 index)
 {

@@ -14,12 +14,12 @@ struct spin {
 	enum spin_kind kind;
 	u32 *seat;
 	bool seated;
-	u64 began, gap;
+	u32 gap, pauses;
+	u64 began;
 };
 
 /* Returns false, and needs no spin_end(), if spinning would not pay. */
-bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m,
-		enum spin_kind kind);
+bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m, enum spin_kind kind);
 /* Pause before the next look. Returns false if it is time to sleep. */
 bool spin_pause(struct spin *spin);
 void spin_end(struct spin *spin, struct thread *self, bool succeeded);

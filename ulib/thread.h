@@ -10,6 +10,8 @@
 /* Copies of the library that one thread can use with its inline paths. */
 #define THREAD_COPIES 4
 
+#define INTERRUPT_PENDING 1U
+
 enum thread_state {
 	THREAD_UNUSED,
 	THREAD_RUNNING,
@@ -39,6 +41,7 @@ struct blocked {
 	u32 queue;
 	u64 ticket;
 	u64 since;
+	const objmon_t *object; /* where it was then; only for samplers */
 };
 
 /* How well spinning has paid lately; see spin.c. */
@@ -76,38 +79,39 @@ struct thread {
 	struct spin_history enter_spins, wait_spins;
 	u32 sleeps_after_wake; /* see queue.c */
 	u64 woke_at;
-	u64 hashes;
+	u64 serials; /* see thread_serial() */
 	struct saved_hold *saved; /* see unwind.c */
 	size_t saved_used, saved_size;
 	struct blocked blocked;
 	u64 counters[OBJMON_COUNTERS];
 
-	struct waiter waiter __aligned(CACHE_LINE);
+	struct waiter waiter __aligned(CACHE_LINE); /* in a wait set */
+	struct waiter place; /* in a fair monitor's line */
 };
 
-#define THREAD_SHAPE \
-	((struct pool_shape){ sizeof(struct thread), OBJMON_THREAD_BITS })
+#define THREAD_SHAPE ((struct pool_shape){ sizeof(struct thread), OBJMON_THREAD_BITS })
 
-extern __thread struct thread *current_thread
-	__attribute__((tls_model("initial-exec")));
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 
+/* attach.c */
 struct thread *thread_attach(void);
 void thread_open_view(struct thread *self);
+void thread_destructor(void *thread);
+
+/* thread.c */
 /* A record that no thread is bound to, or NULL if memory is short. */
 struct thread *thread_create(void);
 void thread_end(struct thread *thread);
 void thread_put(struct thread *thread);
-void thread_destructor(void *thread);
 
 static inline struct thread *thread_at(u32 index)
 {
 	return pool_at(&process->threads, THREAD_SHAPE, index);
 }
 
-#define for_each_thread(thread)                                 \
-	for (u32 thread##_index = 1;                            \
-	     pool_has(&process->threads, thread##_index) &&     \
-	     ((thread) = thread_at(thread##_index));            \
+#define for_each_thread(thread)                                                     \
+	for (u32 thread##_index = 1; pool_has(&process->threads, thread##_index) && \
+				     ((thread) = thread_at(thread##_index));        \
 	     thread##_index++)
 
 /* The caller's record. The first step of every out-of-line call. */
@@ -131,8 +135,13 @@ static inline struct thread *thread_self(void)
 /* May @self hold monitors through its records, with no fence at exit? */
 static inline bool thread_uses_records(const struct thread *self)
 {
-	return load_relaxed(&process->asymmetric) && self->tid &&
-	       !process->settings[SETTING_HEAVY];
+	return load_relaxed(&process->asymmetric) && self->tid && !process->settings[SETTING_HEAVY];
+}
+
+/* A number that no thread has had before. */
+static inline u64 thread_serial(struct thread *self)
+{
+	return ++self->serials << OBJMON_THREAD_BITS | self->item.index;
 }
 
 static inline void count(struct thread *self, enum objmon_counter counter)

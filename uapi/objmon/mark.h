@@ -21,17 +21,12 @@
 
 #include <linux/types.h>
 
-#define OBJMON_MASK(field) \
-	(((1ULL << OBJMON_##field##_BITS) - 1) << OBJMON_##field##_SHIFT)
-#define OBJMON_END(field) (OBJMON_##field##_SHIFT + OBJMON_##field##_BITS)
+#define OBJMON_MASK(field) (((1ULL << OBJMON_##field##_BITS) - 1) << OBJMON_##field##_SHIFT)
 
 /* Read a field of @word; make a word of one field; replace a field. */
-#define OBJMON_GET(field, word) \
-	(((word) & OBJMON_MASK(field)) >> OBJMON_##field##_SHIFT)
-#define OBJMON_PUT(field, value) \
-	(((value) * 1ULL << OBJMON_##field##_SHIFT) & OBJMON_MASK(field))
-#define OBJMON_SET(field, word, value) \
-	(((word) & ~OBJMON_MASK(field)) | OBJMON_PUT(field, value))
+#define OBJMON_GET(field, word) (((word)&OBJMON_MASK(field)) >> OBJMON_##field##_SHIFT)
+#define OBJMON_PUT(field, value) (((value)*1ULL << OBJMON_##field##_SHIFT) & OBJMON_MASK(field))
+#define OBJMON_SET(field, word, value) (((word) & ~OBJMON_MASK(field)) | OBJMON_PUT(field, value))
 
 #define OBJMON_TAG_SHIFT 0
 #define OBJMON_TAG_BITS 2
@@ -40,43 +35,43 @@
 #define OBJMON_TAG_INFLATED 2ULL
 #define OBJMON_TAG_MARKED 3ULL
 
-#define OBJMON_MARK_BIAS (1ULL << OBJMON_END(TAG))
+#define OBJMON_MARK_BIAS (1ULL << (OBJMON_TAG_SHIFT + OBJMON_TAG_BITS))
 #define OBJMON_MARK_PATTERN (OBJMON_MASK(TAG) | OBJMON_MARK_BIAS)
 #define OBJMON_MARK_NEUTRAL OBJMON_TAG_HEADER
 #define OBJMON_MARK_BIASABLE (OBJMON_TAG_HEADER | OBJMON_MARK_BIAS)
 #define OBJMON_MARK_CLAIMED (OBJMON_TAG_THIN | OBJMON_MARK_BIAS)
 
 /* Headers. */
-#define OBJMON_AGE_SHIFT (OBJMON_END(TAG) + 1)
+#define OBJMON_AGE_SHIFT (OBJMON_TAG_SHIFT + OBJMON_TAG_BITS + 1)
 #define OBJMON_AGE_BITS 4
 #define OBJMON_AGE_MAX 15
 /* In a header: lock through a slot. In a locked word: it names a slot. */
-#define OBJMON_MARK_HOT (1ULL << OBJMON_END(AGE))
-#define OBJMON_HASH_SHIFT (OBJMON_END(AGE) + 1)
+#define OBJMON_MARK_HOT (1ULL << (OBJMON_AGE_SHIFT + OBJMON_AGE_BITS))
+#define OBJMON_HASH_SHIFT (OBJMON_AGE_SHIFT + OBJMON_AGE_BITS + 1)
 #define OBJMON_HASH_BITS 31
 /* If hot, exits left until it cools; if not, its progress towards a bias. */
-#define OBJMON_POLICY_SHIFT OBJMON_END(HASH)
+#define OBJMON_POLICY_SHIFT (OBJMON_HASH_SHIFT + OBJMON_HASH_BITS)
 #define OBJMON_POLICY_BITS 9
-#define OBJMON_CLASS_SHIFT OBJMON_END(POLICY)
+#define OBJMON_CLASS_SHIFT (OBJMON_POLICY_SHIFT + OBJMON_POLICY_BITS)
 #define OBJMON_CLASS_BITS 16
 
 /* Biased. The index and the generation together identify a thread. */
 #define OBJMON_EPOCH_SHIFT OBJMON_HASH_SHIFT
 #define OBJMON_EPOCH_BITS 2
-#define OBJMON_THREAD_SHIFT OBJMON_END(EPOCH)
+#define OBJMON_THREAD_SHIFT (OBJMON_EPOCH_SHIFT + OBJMON_EPOCH_BITS)
 #define OBJMON_THREAD_BITS 20
-#define OBJMON_GENERATION_SHIFT OBJMON_END(THREAD)
+#define OBJMON_GENERATION_SHIFT (OBJMON_THREAD_SHIFT + OBJMON_THREAD_BITS)
 #define OBJMON_GENERATION_BITS (OBJMON_CLASS_SHIFT - OBJMON_GENERATION_SHIFT)
 #define OBJMON_MARK_IDENTITY (OBJMON_MASK(THREAD) | OBJMON_MASK(GENERATION))
 
 /* Claimed: one thread is revoking another's bias. Both are indices. */
 #define OBJMON_HOLDER_SHIFT OBJMON_HASH_SHIFT
 #define OBJMON_HOLDER_BITS OBJMON_THREAD_BITS
-#define OBJMON_CLAIMANT_SHIFT OBJMON_END(HOLDER)
+#define OBJMON_CLAIMANT_SHIFT (OBJMON_HOLDER_SHIFT + OBJMON_HOLDER_BITS)
 #define OBJMON_CLAIMANT_BITS OBJMON_THREAD_BITS
 
 /* Thin, through one of the thread's lock records. */
-#define OBJMON_RECORD_SHIFT OBJMON_END(THREAD)
+#define OBJMON_RECORD_SHIFT (OBJMON_THREAD_SHIFT + OBJMON_THREAD_BITS)
 #define OBJMON_RECORD_BITS 5
 #define OBJMON_RECORDS (1U << OBJMON_RECORD_BITS)
 
@@ -93,9 +88,9 @@
 /* Counts forks. A child forgets the entrants of an older lineage. */
 #define OBJMON_LINEAGE_SHIFT (OBJMON_HASH_SHIFT + 1)
 #define OBJMON_LINEAGE_BITS 10
-#define OBJMON_SLOT_SHIFT OBJMON_END(LINEAGE)
+#define OBJMON_SLOT_SHIFT (OBJMON_LINEAGE_SHIFT + OBJMON_LINEAGE_BITS)
 #define OBJMON_SLOT_BITS 25
-#define OBJMON_ENTRANTS_SHIFT OBJMON_END(SLOT)
+#define OBJMON_ENTRANTS_SHIFT (OBJMON_SLOT_SHIFT + OBJMON_SLOT_BITS)
 #define OBJMON_ENTRANTS_BITS OBJMON_THREAD_BITS
 #define OBJMON_MARK_ENTRANT OBJMON_PUT(ENTRANTS, 1)
 
@@ -113,8 +108,7 @@ enum objmon_state {
 
 static inline int objmon_mark_has_slot(__u64 word)
 {
-	return (word & (OBJMON_MARK_BIASABLE | OBJMON_MARK_HOT)) ==
-	       OBJMON_MARK_HOT;
+	return (word & (OBJMON_MARK_BIASABLE | OBJMON_MARK_HOT)) == OBJMON_MARK_HOT;
 }
 
 static inline __u64 objmon_mark_thin(__u32 thread, __u32 record)
@@ -125,8 +119,7 @@ static inline __u64 objmon_mark_thin(__u32 thread, __u32 record)
 /* The neutral header with the class and age of a biased or claimed word. */
 static inline __u64 objmon_mark_unbiased(__u64 word)
 {
-	return (word & (OBJMON_MASK(CLASS) | OBJMON_MASK(AGE))) |
-	       OBJMON_MARK_NEUTRAL;
+	return (word & (OBJMON_MASK(CLASS) | OBJMON_MASK(AGE))) | OBJMON_MARK_NEUTRAL;
 }
 
 static inline enum objmon_state objmon_mark_state(__u64 word)
@@ -134,8 +127,7 @@ static inline enum objmon_state objmon_mark_state(__u64 word)
 	if (objmon_mark_has_slot(word)) {
 		if (!OBJMON_GET(SLOT, word))
 			return OBJMON_STATE_INVALID;
-		return word & OBJMON_TAG_INFLATED ? OBJMON_STATE_INFLATED :
-						    OBJMON_STATE_THIN;
+		return word & OBJMON_TAG_INFLATED ? OBJMON_STATE_INFLATED : OBJMON_STATE_THIN;
 	}
 	if (OBJMON_GET(TAG, word) == OBJMON_TAG_MARKED)
 		return OBJMON_STATE_MARKED;
@@ -145,8 +137,7 @@ static inline enum objmon_state objmon_mark_state(__u64 word)
 	case OBJMON_MARK_NEUTRAL | OBJMON_MARK_HOT:
 		return OBJMON_STATE_NEUTRAL;
 	case OBJMON_MARK_BIASABLE:
-		return word & OBJMON_MARK_IDENTITY ? OBJMON_STATE_BIASED :
-						     OBJMON_STATE_BIASABLE;
+		return word & OBJMON_MARK_IDENTITY ? OBJMON_STATE_BIASED : OBJMON_STATE_BIASABLE;
 	case OBJMON_MARK_CLAIMED:
 		return OBJMON_STATE_CLAIMED;
 	case OBJMON_TAG_THIN:

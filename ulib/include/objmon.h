@@ -23,7 +23,7 @@ extern "C" {
 struct timespec;
 
 /* Zeroed memory is a monitor, or a condition. Neither is ever destroyed. */
-typedef struct objmon {
+typedef struct objmon_monitor {
 	uint64_t word;
 } objmon_t;
 

@@ -55,8 +55,8 @@ int objmon_deflate(objmon_t *m);
 
 /*
  * Call @before as a thread is about to block, and @after once it has woken.
- * Between the two it touches no monitor and no condition. Either may be NULL.
- * Set them before any thread blocks.
+ * Between the two it touches no monitor and no condition. Either may be NULL,
+ * and neither may use a monitor. Set them before any thread blocks.
  */
 void objmon_set_block_hooks(void (*before)(void), void (*after)(void));
 
@@ -72,14 +72,15 @@ uint64_t objmon_forward(objmon_t *m, void *to);
 /* Where @m was forwarded to, or NULL if it is not marked. */
 void *objmon_forwardee(const objmon_t *m);
 void objmon_restore(objmon_t *m, uint64_t word);
-/* Make @to the monitor that @from was. They may overlap. */
-void objmon_move(objmon_t *to, const objmon_t *from);
+/* Make @to the monitor that @from was; copy the object before or after. */
+void objmon_move(objmon_t *to, objmon_t *from);
 /* Free what a dead object owns. EBUSY if a thread is blocked on it. */
 int objmon_discard(objmon_t *m);
 
 /* What a thread held at some point, such as a setjmp(). */
 typedef struct objmon_point {
-	size_t begin, end;
+	size_t index;
+	uint64_t serial;
 } objmon_point_t;
 
 void objmon_save(objmon_point_t *point);

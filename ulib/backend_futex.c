@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+/* The queue core's port to user space: each sleeper has a futex of its own. */
+#include <linux/futex.h>
+
+#include "queue.h"
+
+enum {
+	PORT_FREE,
+	PORT_HELD,
+	PORT_WANTED
+};
+
+#define PORT_LOCK_SPINS 64
+
+static long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime)
+{
+	struct timespec until = to_timespec(deadline);
+
+	return sys(futex, (long)word,
+		   FUTEX_WAIT_BITSET_PRIVATE | (realtime ? FUTEX_CLOCK_REALTIME : 0), expected,
+		   deadline == OBJMON_NEVER ? 0 : (long)&until, 0, FUTEX_BITSET_MATCH_ANY);
+}
+
+static long futex_wake(u32 *word)
+{
+	return sys(futex, (long)word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static noinline void port_lock_slowpath(struct objmon_port_lock *lock)
+{
+	for (int i = 0; i < PORT_LOCK_SPINS; i++) {
+		cpu_relax();
+		if (load_relaxed(&lock->state) == PORT_FREE &&
+		    cas(&lock->state, PORT_FREE, PORT_HELD))
+			return;
+	}
+	while (xchg(&lock->state, PORT_WANTED) != PORT_FREE)
+		futex_wait(&lock->state, PORT_WANTED, OBJMON_NEVER, false);
+}
+
+void objmon_port_lock(struct objmon_port_lock *lock)
+{
+	bool guard = load_relaxed(&process->signal_safe);
+	u64 signals = guard ? signals_block() : 0;
+
+	if (!cas(&lock->state, PORT_FREE, PORT_HELD))
+		port_lock_slowpath(lock);
+	lock->guarded = guard;
+	lock->signals = signals;
+}
+
+void objmon_port_unlock(struct objmon_port_lock *lock)
+{
+	bool guarded = lock->guarded;
+	u64 signals = lock->signals;
+
+	if (xchg(&lock->state, PORT_FREE) == PORT_WANTED)
+		futex_wake(&lock->state);
+	if (guarded)
+		signals_restore(signals);
+}
+
+struct objmon_port_sleeper objmon_port_claim(struct objmon_sleeper *sleeper)
+{
+	return sleeper->port;
+}
+
+/*
+ * The sleeper may be gone, and the wake-up a stray, as futex users must expect.
+ * One that was not in the kernel may be in a signal handler.
+ */
+bool objmon_port_unpark(struct objmon_port_sleeper claim, __u32 flags)
+{
+	(void)flags;
+	return futex_wake(claim.futex) > 0;
+}
+
+int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req)
+{
+	for (int i = 0; i < OBJMON_CHECKS; i++) {
+		const u32 *word = (void *)(uintptr_t)req->checks[i].address;
+
+		if (word && load_ordered(word) != req->checks[i].expected)
+			return -EAGAIN;
+	}
+	race_window();
+	if (chaos_fails())
+		return -EINTR;
+	return (int)futex_wait(&sleeper->woken, 0, req->deadline,
+			       req->flags & OBJMON_SLEEP_REALTIME);
+}
+
+void futex_sleep(const struct objmon_sleep *sleep)
+{
+	struct objmon_sleeper sleeper = { .port.futex = &sleeper.woken };
+
+	objmon_queues_sleep(&process->transient->queues, &sleeper, sleep);
+}

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+
+ULIB_SONAME := libobjmon.so.0
+ULIB_SOURCES := $(filter-out $(if $(CHAOS),,ulib/chaos.c),$(wildcard ulib/*.c ulib/layout/*.c))
+ULIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(ULIB_SOURCES) $(wildcard kmod/core/*.c))
+ULIB_HEADERS := $(patsubst ulib/include/%,%,$(wildcard ulib/include/*.h* ulib/include/*/*.h))
+
+# For everything that includes the private headers.
+ULIB_CPPFLAGS := -Iulib -Ikmod $(if $(CHAOS),-DOBJMON_CHAOS)
+ULIB_CFLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt \
+	-fasynchronous-unwind-tables
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+
+$(ULIB_OBJS): PART_CPPFLAGS = $(ULIB_CPPFLAGS)
+$(ULIB_OBJS): PART_CFLAGS = $(ULIB_CFLAGS)
+
+all: $(LIBOBJMON_A) $(LIBOBJMON_SO)
+
+# One object, so that the private names cannot clash with a program's own.
+$(O)/obj/libobjmon.o: $(ULIB_OBJS)
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) --localize-hidden $@
+
+$(LIBOBJMON_A): $(O)/obj/libobjmon.o
+	@mkdir -p $(@D)
+	$(RM) $@ && $(AR) rcs $@ $<
+
+$(O)/lib/$(ULIB_SONAME): $(ULIB_OBJS) ulib/libobjmon.map
+	@mkdir -p $(@D)
+	$(CC) -shared $(ALL_LDFLAGS) -o $@ $(ULIB_OBJS) -Wl,-soname,$(@F) \
+		-Wl,--version-script=ulib/libobjmon.map,-z,nodelete,-z,now,-Bsymbolic-functions
+
+$(LIBOBJMON_SO): $(O)/lib/$(ULIB_SONAME)
+	ln -sf $(<F) $@
+
+.PHONY: install-ulib uninstall-ulib
+install: install-ulib
+uninstall: uninstall-ulib
+
+install-ulib: $(LIBOBJMON_A) $(LIBOBJMON_SO)
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(INCLUDEDIR)/objmon
+	install -m 644 $(LIBOBJMON_A) $(O)/lib/$(ULIB_SONAME) $(DESTDIR)$(LIBDIR)
+	ln -sf $(ULIB_SONAME) $(DESTDIR)$(LIBDIR)/libobjmon.so
+	install -m 644 ulib/include/*.h* $(DESTDIR)$(INCLUDEDIR)
+	install -m 644 ulib/include/objmon/*.h uapi/objmon/*.h $(DESTDIR)$(INCLUDEDIR)/objmon
+	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		ulib/objmon.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/objmon.pc
+
+uninstall-ulib:
+	$(RM) $(addprefix $(DESTDIR)$(LIBDIR)/,libobjmon.a libobjmon.so $(ULIB_SONAME) pkgconfig/objmon.pc)
+	$(RM) $(addprefix $(DESTDIR)$(INCLUDEDIR)/,$(ULIB_HEADERS) $(patsubst uapi/%,%,$(wildcard uapi/*/*.h)))
+	[ ! -d $(DESTDIR)$(INCLUDEDIR)/objmon ] || rmdir $(DESTDIR)$(INCLUDEDIR)/objmon

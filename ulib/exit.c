@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* Releasing a slot's monitor, and choosing what happens to it next. */
+#include "observe.h"
+#include "queue.h"
+
+/* Make the next entrant answer for an unlocked @word, if none does yet. */
+static u64 offer(struct slot *slot, u64 word, bool must_wake, bool *waking)
+{
+	*waking = must_wake || !(word & OBJMON_MARK_HEIR);
+	if (slot->fair) {
+		word |= OBJMON_MARK_RESERVED;
+	} else if (word & OBJMON_MARK_RESERVED || (*waking && entry_is_overdue(slot))) {
+		store_relaxed(&slot->offered_at, now_ns());
+		word |= OBJMON_MARK_RESERVED;
+	}
+	return word | OBJMON_MARK_HEIR;
+}
+
+static bool stays_inflated(u64 word)
+{
+	return word & OBJMON_MARK_WAITERS ||
+	       (word & OBJMON_TAG_INFLATED &&
+		process->settings[SETTING_DEFLATE] == SETTING_DEFLATE_MANUAL);
+}
+
+/*
+ * Take the caller's share out of the word: @clear some bits, then @add to it.
+ * If that leaves it unlocked, offer it to an entrant or else deflate. The CAS
+ * is the last access to the object, and the slot may be another's after it.
+ */
+static void settle(struct thread *self, struct slot *slot, u64 clear, u64 add,
+		   struct objmon_wake *wake)
+{
+	objmon_t *m = slot_object(slot);
+	u64 word = word_read(m), next;
+	bool waking;
+
+	do {
+		next = (word & ~clear) + add;
+		waking = false;
+		if (next & OBJMON_MARK_LOCKED)
+			continue;
+		if (OBJMON_GET(ENTRANTS, next))
+			next = offer(slot, next, wake->notified_queue, &waking);
+		else if (stays_inflated(next))
+			next &= ~(OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED);
+		else
+			next = deflate_header(slot);
+		race_window();
+	} while (!try_cas(&m->word, &word, next));
+
+	race_window();
+	if (waking)
+		entry_kick(slot, wake);
+	else if (!objmon_mark_has_slot(next))
+		deflate_finish(self, slot, word, next);
+}
+
+/* Give up every level. The caller owes the queues @wake. */
+void slot_release(struct thread *self, struct slot *slot, struct objmon_wake *wake)
+{
+	*wake = (struct objmon_wake){ .slot = slot->item.index };
+	notify_take_deferred(slot, wake);
+	slot_unlist(slot);
+	slot->depth = 0;
+	slot->owner_died = false;
+	store_relaxed(&slot->owner, 0);
+	tsan_releasing(slot_object(slot));
+	settle(self, slot, OBJMON_MARK_LOCKED | OBJMON_MARK_WAITERS,
+	       slot->waiting ? OBJMON_MARK_WAITERS : 0, wake);
+}
+
+void slot_exit(struct thread *self, struct slot *slot)
+{
+	struct objmon_wake wake;
+
+	slot_release(self, slot, &wake);
+	if (wake_is_needed(&wake))
+		queue_wake(self, &wake);
+}
+
+/* Stop being an entrant, and pass on any wake-up that was meant for us. */
+void slot_unpin(struct thread *self, struct slot *slot)
+{
+	struct objmon_wake wake = { 0 };
+
+	settle(self, slot, OBJMON_MARK_HEIR, -OBJMON_MARK_ENTRANT, &wake);
+	if (load_ordered(&slot->owner) == OWNER_DEAD)
+		entry_kick(slot, &wake);
+	if (wake_is_needed(&wake))
+		queue_wake(self, &wake);
+}
+
+/* @self has ended holding @slot. The object may be gone, so it is not touched. */
+void slot_orphan(struct thread *self, struct slot *slot)
+{
+	struct objmon_wake wake = { 0 };
+
+	notify_take_deferred(slot, &wake);
+	slot_unlist(slot);
+	tsan_releasing(slot_object(slot));
+	store_ordered(&slot->owner, OWNER_DEAD);
+	entry_kick(slot, &wake);
+	queue_wake(self, &wake);
+}
+
+int monitor_exit(struct thread *self, objmon_t *m, unsigned int mode)
+{
+	struct hold hold = hold_find(self, m, mode);
+
+	if (!hold.record && !hold.slot)
+		return EPERM;
+	hold_exit(self, m, hold);
+	return 0;
+}
+
+int objmon_exit_slow(objmon_t *m)
+{
+	return monitor_exit(thread_calling(), m, 0);
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* Giving a held monitor a slot, so that threads can queue on it. */
+#include "observe.h"
+#include "monitor.h"
+
+void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause)
+{
+	count(self, OBJMON_COUNT_INFLATED);
+	trace(self, INFLATE, m, owner, cause);
+}
+
+/* Put @slot in place of @word, through which @record holds @m. */
+static bool install(struct slot *slot, objmon_t *m, u64 word, struct objmon_record *record,
+		    u64 owner)
+{
+	u64 header = word & OBJMON_MARK_BIAS ? word : load_relaxed(&record->displaced);
+	u64 inflated = slot_prepare(slot, m, header) | OBJMON_TAG_INFLATED;
+
+	store_relaxed(&slot->record, record);
+	store_release(&slot->owner, owner);
+	race_window();
+	if (cas(&m->word, word, inflated))
+		return true;
+	store_relaxed(&slot->owner, 0);
+	return false;
+}
+
+/*
+ * The holder exits by plain stores, so a bare CAS on its word could be erased.
+ * Flag its record and force a barrier on it. If the record then still names @m,
+ * the exit has yet to load the flag, and will wait for this verdict.
+ */
+static bool handshake(struct thread *self, struct slot *slot, objmon_t *m, u64 word)
+{
+	uintptr_t kind = word & OBJMON_MARK_BIAS ? 0 : OBJMON_RECORD_THIN;
+	struct objmon_record *record = record_named(m, word);
+	struct thread *holder = record_holder(m, word);
+	u32 before = load_relaxed(&record->flag) & FLAG_ABANDONED;
+	u64 owner = OWNER_DEAD;
+
+	store_relaxed(&slot->object, m);
+	if (!cas(&record->flag, before, FLAG_ASKED | slot->item.index))
+		return false;
+	if (!before && holder != self)
+		barrier_on(load_relaxed(&holder->tid));
+
+	if (!record_holds(record, m, kind) || load_ordered(&m->word) != word)
+		goto withdraw;
+	if (!before)
+		owner = load_relaxed(&holder->view.identity) | OWNER_UNAWARE;
+	if (!install(slot, m, word, record, owner))
+		goto withdraw;
+
+	if (before) {
+		record->depth = 0;
+		objmon_record_set(record, 0);
+	}
+	store_release(&record->flag, before ? 0 : slot->item.index);
+	if (before)
+		thread_put(holder);
+	return true;
+
+withdraw:
+	store_release(&record->flag, before);
+	return false;
+}
+
+/* A thin @word whose record does not name @m is in the last step of its exit. */
+static void check_exit_window(objmon_t *m, u64 word)
+{
+	u32 state = load_acquire(&record_holder(m, word)->state);
+
+	if (state == THREAD_VANISHED)
+		cas(&m->word, word, record_named(m, word)->displaced);
+}
+
+/*
+ * Inflate for the thread that a thin or claimed @word names. Returns false if
+ * the caller should look again.
+ */
+bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause)
+{
+	u64 owner = load_relaxed(&record_holder(m, word)->view.identity);
+	struct slot *slot;
+	bool inflated;
+	u64 signals;
+
+	if (record_object(record_named(m, word)) != m) {
+		if (!(word & OBJMON_MARK_BIAS))
+			check_exit_window(m, word);
+		return false;
+	}
+
+	/* The holder may be waiting for us, so no handler may keep us. */
+	slot = slot_get(self);
+	signals = signals_block();
+	inflated = handshake(self, slot, m, word);
+	signals_restore(signals);
+
+	if (inflated)
+		inflate_announce(self, m, owner, cause);
+	else
+		slot_put(self, slot);
+	return inflated;
+}
+
+static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_record *record,
+			   unsigned int mode)
+{
+	u64 word = load_acquire(&m->word);
+	struct slot *slot;
+
+	if (objmon_mark_has_slot(word))
+		return false;
+
+	slot = slot_get(self);
+	if (!install(slot, m, word, record, self->view.identity)) {
+		slot_put(self, slot);
+		return false;
+	}
+	slot->depth = record->depth;
+	if (!(mode & MODE_POSIX))
+		slot_list(self, slot);
+
+	/* A handshake that read the old word must fail before it can return. */
+	record_verdict(record);
+	record->depth = 0;
+	objmon_record_set(record, 0);
+	return true;
+}
+
+/* The slot of a monitor that @self holds, or NULL if it does not hold it. */
+struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u32 cause)
+{
+	struct hold hold;
+
+	while ((hold = hold_find(self, m, mode)).record) {
+		bool biased = record_holds(hold.record, m, 0);
+
+		if (!inflate_record(self, m, hold.record, mode))
+			continue;
+		if (biased) {
+			count(self, OBJMON_COUNT_REVOKED);
+			trace(self, REVOKE, m, self->view.identity, cause);
+		}
+		inflate_announce(self, m, self->view.identity, cause);
+	}
+	if (hold.slot && !(word_read(m) & OBJMON_TAG_INFLATED) &&
+	    !(fetch_or(&m->word, OBJMON_TAG_INFLATED) & OBJMON_TAG_INFLATED))
+		inflate_announce(self, m, self->view.identity, cause);
+	return hold.slot;
+}
+
+/* Count the caller as an entrant of @word's slot, which then stays @m's. */
+static struct slot *pin(struct thread *self, objmon_t *m, u64 word, u32 cause, u32 *wakes)
+{
+	u64 pinned = (word + OBJMON_MARK_ENTRANT) | OBJMON_TAG_INFLATED;
+	struct slot *slot = slot_of(m, word);
+
+	/* A thread that will not sleep is no reason to reserve the monitor. */
+	if (cause != OBJMON_CAUSE_CONTENTION)
+		pinned |= OBJMON_MARK_HEIR;
+	if (!OBJMON_GET(ENTRANTS, word))
+		store_relaxed(&slot->first_since, now_ns());
+	*wakes = load_ordered(&slot->wakes);
+	race_window();
+	if (!cas(&m->word, word, pinned))
+		return NULL;
+
+	if (unlikely(slot_object(slot) != m))
+		word_is_corrupt(m, word);
+	if (!(word & OBJMON_TAG_INFLATED))
+		inflate_announce(self, m, load_relaxed(&slot->owner), cause);
+	return slot;
+}
+
+/*
+ * Inflate @m if it is thin, and pin its slot. *@wakes is the slot's count from
+ * just before. Returns NULL if the word is in another state, or changed.
+ */
+struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause, u32 *wakes)
+{
+	u64 word = word_read(m);
+	bool thin = objmon_mark_state(word) == OBJMON_STATE_THIN;
+	struct slot *slot = NULL;
+
+	if (thin && !objmon_mark_has_slot(word)) {
+		if (!inflate_other(self, m, word, cause))
+			return NULL;
+		word = word_read(m);
+	}
+	for (; !slot && objmon_mark_has_slot(word); word = word_read(m))
+		slot = pin(self, m, word, cause, wakes);
+
+	if (slot && thin && cause == OBJMON_CAUSE_CONTENTION)
+		store_relaxed(&slot->contended, true);
+	return slot;
+}

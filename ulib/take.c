@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/* Taking a monitor that nobody holds, from each state that it can be in. */
+#include "observe.h"
+#include "monitor.h"
+
+/* The caller has just locked @slot's word. */
+void slot_own(struct thread *self, struct slot *slot, unsigned int mode)
+{
+	store_relaxed(&slot->owner, self->view.identity);
+	slot->site = self->site;
+	if (!(mode & MODE_POSIX))
+		slot_list(self, slot);
+	tsan_acquired(slot_object(slot));
+}
+
+/* A thin lock that exits by CAS, and so can be inflated without a barrier. */
+static bool take_by_slot(struct thread *self, objmon_t *m, u64 word, u64 header, unsigned int mode)
+{
+	bool heavy = process->settings[SETTING_HEAVY];
+	struct slot *slot = slot_get(self);
+	u64 locked = slot_prepare(slot, m, header);
+
+	if (!cas(&m->word, word, locked | (heavy ? OBJMON_TAG_INFLATED : 0))) {
+		slot_put(self, slot);
+		return false;
+	}
+	slot_own(self, slot, mode);
+	count(self, heavy ? OBJMON_COUNT_FAT : OBJMON_COUNT_THIN);
+	if (heavy)
+		inflate_announce(self, m, self->view.identity, OBJMON_CAUSE_HEAVY);
+	return true;
+}
+
+static bool take_bias(struct thread *self, struct objmon_record *home, objmon_t *m, u64 word,
+		      u64 biased)
+{
+	if (word == biased)
+		return objmon_enter_biased(&self->view, home, &m->word, word);
+
+	objmon_record_set(home, (uintptr_t)m);
+	race_window();
+	if (cas(&m->word, word, biased))
+		return true;
+	objmon_bias_missed(&m->word, home);
+	return false;
+}
+
+static enum objmon_counter bias_counter(u64 header)
+{
+	if (!(header & OBJMON_MARK_BIAS))
+		return OBJMON_COUNT_EARNED;
+	return header & OBJMON_MARK_IDENTITY ? OBJMON_COUNT_BIASED : OBJMON_COUNT_ANONYMOUS;
+}
+
+static bool is_vacant(struct objmon_record *record)
+{
+	if (unlikely(load_relaxed(&record->flag) == FLAG_VOID))
+		record_clear(record);
+	return !load_relaxed(&record->object);
+}
+
+/* @home if it is vacant, else any vacant record, else NULL. */
+static struct objmon_record *find_vacant(struct thread *self, struct objmon_record *home)
+{
+	size_t first = home - self->view.records;
+
+	for (size_t i = first; i < first + OBJMON_RECORDS; i++)
+		if (is_vacant(&self->view.records[i % OBJMON_RECORDS]))
+			return &self->view.records[i % OBJMON_RECORDS];
+	return NULL;
+}
+
+/* @word is zero, neutral, biasable or biased to @self. False if it changed. */
+static bool take_header(struct thread *self, objmon_t *m, u64 word, unsigned int mode)
+{
+	struct objmon_record *home = objmon_home(&self->view, &m->word);
+	u64 header = word ? word : class_prototype(0), wanted;
+	struct objmon_record *record;
+
+	if (header & OBJMON_MARK_HOT)
+		return take_by_slot(self, m, word, header, mode);
+	if (unlikely(!thread_uses_records(self))) {
+		thread_open_view(self);
+		return take_by_slot(self, m, word, header, mode);
+	}
+	record = find_vacant(self, home);
+	if (unlikely(!record))
+		return take_by_slot(self, m, word, header, mode);
+
+	wanted = bias_decide(self, m, header);
+	if (wanted & OBJMON_MARK_BIAS && record == home) {
+		if (!take_bias(self, home, m, word, wanted))
+			return false;
+		count(self, bias_counter(header));
+	} else {
+		if (!objmon_enter_thin(record, &m->word, word, wanted))
+			return false;
+		count(self, OBJMON_COUNT_THIN);
+	}
+	tsan_acquired(m);
+	return true;
+}
+
+/* May a thread that has not queued take this inflated monitor? */
+static bool may_barge(const struct slot *slot, u64 word)
+{
+	if (word & OBJMON_MARK_LOCKED)
+		return false;
+	if (likely(!(word & OBJMON_MARK_RESERVED)))
+		return true;
+	if (load_relaxed(&slot->fair))
+		return !load_relaxed(&slot->line_length);
+	return entry_offer_expired(slot);
+}
+
+static bool take_inflated(struct thread *self, objmon_t *m, u64 word, unsigned int mode)
+{
+	struct slot *slot = slot_of(m, word);
+
+	if (!cas(&m->word, word, (word | OBJMON_MARK_LOCKED) & ~OBJMON_MARK_RESERVED))
+		return false;
+	if (unlikely(slot_object(slot) != m))
+		word_is_corrupt(m, word);
+	slot_own(self, slot, mode);
+	count(self, OBJMON_COUNT_FAT);
+	return true;
+}
+
+/* Returns false if @m is held, or reserved. @self does not hold it. */
+bool monitor_take(struct thread *self, objmon_t *m, unsigned int mode)
+{
+	for (;;) {
+		u64 word = word_read(m);
+
+		race_window();
+		if (objmon_mark_has_slot(word)) {
+			if (!may_barge(slot_of(m, word), word))
+				return false;
+			if (take_inflated(self, m, word, mode))
+				return true;
+			continue;
+		}
+
+		switch (objmon_mark_state(word)) {
+		case OBJMON_STATE_THIN:
+			return false;
+		case OBJMON_STATE_CLAIMED:
+			revoke_bias(self, m, word, OBJMON_CAUSE_CONTENTION);
+			continue;
+		case OBJMON_STATE_BIASED:
+			if ((word & OBJMON_MARK_IDENTITY) == self->view.identity)
+				break;
+			revoke_bias(self, m, word, OBJMON_CAUSE_CONTENTION);
+			continue;
+		case OBJMON_STATE_FRESH:
+		case OBJMON_STATE_NEUTRAL:
+		case OBJMON_STATE_BIASABLE:
+			break;
+		default:
+			word_is_corrupt(m, word);
+		}
+		if (take_header(self, m, word, mode))
+			return true;
+	}
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Waiting. A ring under the monitor gives the order of a wait set, and one CAS
+ * on the waiter's state decides between a notify and a timeout or interrupt.
+ * While any thread is inside a wait the slot stays with its object, and is the
+ * thread's only way back to it, since a collector may move the object.
+ */
+#include "observe.h"
+#include "queue.h"
+#include "spin.h"
+
+/* Give up every level of a monitor, but keep its slot. */
+static void step_out(struct wait *wait)
+{
+	wait->depth = wait->slot->depth;
+	wait->slot->waiting++;
+	slot_release(wait->self, wait->slot, &wait->sleep.wake);
+}
+
+static void step_in(struct wait *wait)
+{
+	wait->slot->waiting--;
+	wait->slot->depth = wait->depth;
+}
+
+/* Join the wait set of @c, or of @m itself, and release @m. */
+int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
+{
+	struct thread *self = wait->self;
+	struct waiter *waiter = &self->waiter;
+	struct slot *slot, *set;
+
+	slot = inflate_own(self, m, wait->mode, OBJMON_CAUSE_WAIT);
+	if (!slot)
+		return EPERM;
+	set = c ? cond_open(self, c, slot) : slot;
+	if (!set)
+		return EINVAL;
+
+	waiter->set = set;
+	waiter->ticket = fetch_add(&slot->tickets, 1) + 1;
+	/* A fair monitor's notify must put the waiter in line itself. */
+	store_relaxed(&waiter->state, slot->fair ? WAITER_ASLEEP : WAITER_AWAKE);
+	ring_append(&set->waiters, waiter);
+
+	wait->slot = slot;
+	wait->sleep = (struct objmon_sleep){
+		.queue = set->item.index,
+		.ticket = waiter->ticket,
+		.deadline = OBJMON_NEVER,
+		.checks = { { (uintptr_t)&waiter->state, WAITER_ASLEEP, 0 } },
+	};
+	count(self, OBJMON_COUNT_WAITED);
+	trace(self, WAIT, m, self->view.identity, slot->depth + 1);
+	step_out(wait);
+	return 0;
+}
+
+/* Get ready to sleep. Returns false if the wait is over. */
+bool wait_commit(struct wait *wait)
+{
+	u32 state = WAITER_AWAKE;
+
+	return try_cas(&wait->self->waiter.state, &state, WAITER_ASLEEP) || state == WAITER_ASLEEP;
+}
+
+/* End the wait. Returns WAITER_LEFT, unless a notify came first. */
+u32 wait_stop(struct wait *wait)
+{
+	u32 *shared = &wait->self->waiter.state;
+	u32 state = load_acquire(shared);
+
+	while (state == WAITER_AWAKE || state == WAITER_ASLEEP)
+		if (try_cas(shared, &state, WAITER_LEFT))
+			return WAITER_LEFT;
+	return state;
+}
+
+/* The entry that a notify began for a WAITER_MOVED thread. */
+void wait_as_entry(const struct wait *wait, struct entry *entry)
+{
+	*entry = (struct entry){
+		.self = wait->self,
+		.slot = wait->slot,
+		.mode = wait->mode,
+		.ticket = wait->sleep.ticket,
+		.blocked_at = now_ns(),
+	};
+}
+
+/* The thread holds the monitor again. */
+void wait_end(struct wait *wait)
+{
+	if (wait->self->waiter.set)
+		wait_set_remove(wait->self, &wait->self->waiter);
+	step_in(wait);
+}
+
+static void send_wake(struct wait *wait)
+{
+	if (wake_is_needed(&wait->sleep.wake))
+		queue_wake(wait->self, &wait->sleep.wake);
+}
+
+static bool spin_for_notify(struct wait *wait, const struct terms *terms)
+{
+	struct thread *self = wait->self;
+	struct spin spin;
+	bool notified;
+
+	if (wait->slot->fair || !spin_begin(&spin, self, slot_object(wait->slot), SPIN_WAIT))
+		return false;
+
+	send_wake(wait);
+	do {
+		notified = load_relaxed(&self->waiter.state) != WAITER_AWAKE;
+	} while (!notified && spin_pause(&spin) && !terms_check(self, terms));
+	spin_end(&spin, self, notified);
+	return notified;
+}
+
+/* Returns 0 if notified, else what terms_check() said. */
+static int sleep_for_notify(struct wait *wait, const struct terms *terms)
+{
+	struct thread *self = wait->self;
+	int err = 0;
+
+	queue_publish(self,
+		      &(struct blocked){ wait->slot->item.index, wait->sleep.queue,
+					 wait->sleep.ticket, now_ns(), slot_object(wait->slot) });
+	while (wait_commit(wait) && !(err = terms_check(self, terms)))
+		queue_sleep(self, &wait->sleep, terms);
+	queue_publish(self, &(struct blocked){ 0 });
+	send_wake(wait);
+	return err;
+}
+
+/* Nothing ends this but getting in. */
+static void reenter(struct wait *wait, bool moved)
+{
+	const struct terms patient = { OBJMON_NEVER, wait->mode & MODE_POSIX };
+	objmon_t *m = slot_object(wait->slot);
+	struct entry entry;
+
+	if (moved) {
+		wait_as_entry(wait, &entry);
+		entry_run(&entry, &patient);
+	} else if (!monitor_take(wait->self, m, patient.mode)) {
+		monitor_contend(wait->self, m, &patient);
+	}
+}
+
+int monitor_wait(struct thread *self, objmon_t *m, objmon_cond_t *c, const struct terms *terms)
+{
+	struct wait wait;
+	u32 state;
+	int err;
+
+	if (unlikely(c || terms_interrupted(self, terms))) {
+		struct hold hold = hold_find(self, m, terms->mode);
+
+		if (!hold.record && !hold.slot)
+			return EPERM;
+		if (c && cond_serves_other(c, hold.slot))
+			return EINVAL;
+		if (terms->mode & MODE_INTERRUPTIBLE && interrupt_clear(self))
+			return EINTR;
+	}
+
+	wait.self = self;
+	wait.mode = terms->mode;
+	err = wait_begin(&wait, m, c);
+	if (err)
+		return err;
+	if (!spin_for_notify(&wait, terms))
+		err = sleep_for_notify(&wait, terms);
+
+	state = wait_stop(&wait);
+	reenter(&wait, state == WAITER_MOVED);
+	wait_end(&wait);
+	if (state != WAITER_LEFT)
+		return 0;
+	if (err == EINTR)
+		interrupt_clear(self);
+	return err;
+}
+
+static int wait_until(struct thread *self, objmon_t *m, objmon_cond_t *c,
+		      const struct timespec *deadline)
+{
+	struct terms terms;
+
+	if (terms_init(&terms, deadline, MODE_INTERRUPTIBLE))
+		return EINVAL;
+	return monitor_wait(self, m, c, &terms);
+}
+
+int objmon_wait(objmon_t *m)
+{
+	return wait_until(thread_calling(), m, NULL, NULL);
+}
+
+int objmon_wait_until(objmon_t *m, const struct timespec *deadline)
+{
+	return wait_until(thread_calling(), m, NULL, deadline);
+}
+
+int objmon_cond_wait(objmon_cond_t *c, objmon_t *m)
+{
+	return wait_until(thread_calling(), m, c, NULL);
+}
+
+int objmon_cond_wait_until(objmon_cond_t *c, objmon_t *m, const struct timespec *deadline)
+{
+	return wait_until(thread_calling(), m, c, deadline);
+}
+
+int objmon_yield(objmon_t *m)
+{
+	struct thread *self = thread_calling();
+	struct hold hold = hold_find(self, m, 0);
+	struct wait wait;
+
+	if (!hold.slot)
+		return hold.record ? 0 : EPERM;
+	if (!OBJMON_GET(ENTRANTS, word_read(m)))
+		return 0;
+
+	wait = (struct wait){ .self = self, .slot = hold.slot };
+	fetch_or(&m->word, OBJMON_MARK_RESERVED);
+	step_out(&wait);
+	send_wake(&wait);
+	reenter(&wait, false);
+	step_in(&wait);
+	return 0;
+}
