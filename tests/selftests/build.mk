@@ -3,3 +3,27 @@
 $(KSELFTEST_DIR)/device_command_test: $(O)/obj/tests/selftests/device/device.o
 $(KSELFTEST_DIR)/device_command_test: LDLIBS += -luring
 KSELFTEST_NOT_EMULATED += device_command_test
+
+$(addprefix $(KSELFTEST_DIR)/device_,$(addsuffix _test,fuzz input process queue reload)): \
+		$(O)/obj/tests/selftests/device/device.o
+
+# kmod/core, compiled over the test's own port.
+QUEUE_CORE_OBJS := $(patsubst kmod/core/%.c,$(O)/obj/tests/selftests/core/%.o,$(wildcard kmod/core/*.c))
+$(QUEUE_CORE_OBJS): $(O)/obj/tests/selftests/core/%.o: kmod/core/%.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -Itests/selftests/core $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+$(O)/obj/tests/selftests/queue_core_test.o: PART_CPPFLAGS += -Itests/selftests/core
+$(KSELFTEST_DIR)/queue_core_test: $(QUEUE_CORE_OBJS)
+
+$(KSELFTEST_DIR)/posix_glibc_test $(KSELFTEST_DIR)/posix_shim_test: $(O)/obj/tests/selftests/posix/support.o
+$(KSELFTEST_DIR)/posix_shim_test: $(LIBOBJMON_PRELOAD)
+$(KSELFTEST_DIR)/posix_shim_test: LDLIBS += $(LIBOBJMON_PRELOAD) -Wl,-rpath,'$$ORIGIN/../../lib'
+
+include tools/bench/programs/build.mk
+KSELFTEST_SCRIPT_FILES += $(MEMCACHED_LOAD) $(KSELFTEST_DIR)/libearly.so
+$(O)/obj/tests/selftests/posix/early.o: PART_CFLAGS += -fPIC
+$(KSELFTEST_DIR)/libearly.so: $(O)/obj/tests/selftests/posix/early.o
+	@mkdir -p $(@D)
+	$(CC) -shared $(ALL_LDFLAGS) -o $@ $^
+
+include tests/selftests/tool/build.mk

@@ -1,0 +1,148 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# objmon dump.
+
+# shellcheck source=tool/tool.sh
+. ./tool.sh
+
+readonly CYCLES='[.deadlocks[] | map([.thread.name // "task", .monitor.name, .owner.name // "task"]
+	| join(" ")) | sort] | sort'
+
+has_the_whole_scene() {
+	exits 0 objmon dump --json "$pid"
+	holds "($CYCLES) == [[\"alpha right beta\", \"beta left alpha\"],
+		[\"one ring+$1 two\", \"three ring one\", \"two ring+$(($1 * 2)) three\"]] and
+		.backend == \"$OBJMON_BACKEND\" and
+		(.threads | map({(.name): .}) | add |
+		 (.alpha | .state == \"blocked\" and .holds[0].name == \"left\" and
+		  .site.function == \"take_both\" and .site.line == $(line_of second) and
+		  any(.stack[]; .function == \"act\")) and
+		 (.reader | .state == \"waiting\" and .monitor.name == \"$2\") and
+		 (.subject | .state == \"running\" and (.holds | map(.name)) == [\"warm\"])) and
+		(.monitors[] | select(.name == \"left\") | (.blocked | length) == 2)"
+	finish 0
+}
+
+test_names_every_cycle_and_nobody_else() {
+	start subject deadlock
+	has_the_whole_scene 8 mailbox
+}
+
+test_sees_through_the_shim() {
+	start objmon run subject-pthread deadlock
+	has_the_whole_scene "$(subject-pthread size)" bell
+}
+
+test_gives_the_site_of_an_enter_through_a_slot() {
+	OBJMON_HEAVY=1 start subject deadlock
+	exits 0 objmon dump "$pid"
+	has out "holds left \(0x[0-9a-f]+\), entered in take_first \(subject.c:$(line_of first)\)"
+}
+
+test_names_stay_text() {
+	start subject hog
+	exits 0 objmon dump "$pid"
+	has out 'a"b\\\\x0a\\x1b\[1m;'
+	[[ $(<out) != *$'\e'* ]]
+	exits 0 objmon dump --json "$pid"
+	iconv -f UTF-8 -t UTF-8 out >/dev/null
+	holds 'any(.threads[]; .name == "a\"b\\\n\u001b[1m;\ufffd\u00e9") and .deadlocks == []'
+}
+
+test_shows_a_relock_and_an_ended_owner() {
+	start objmon run subject-pthread stuck
+	exits 0 objmon dump "$pid"
+	has out 'wants right [^,]*, held by thread [0-9]+ "selfish"' \
+		'monitor left [^,]*, held by a thread that has ended' 'Found 1 deadlock\.'
+}
+
+test_shows_tasks_and_depths() {
+	start subject tasks
+	exits 0 objmon dump --json "$pid"
+	holds "($CYCLES) == [[\"alpha right task\", \"task left alpha\"]] and
+		([.threads[].holds[] | [.name, .depth]] | sort) ==
+		[[\"left\", 1], [\"right\", 2], [\"warm\", 3]]"
+}
+
+test_reads_a_static_stripped_program_without_root() {
+	admit_nobody
+	start as_nobody subject-stripped deadlock
+	exits 0 eval "(as_nobody objmon dump $pid)"
+	has out 'at subject-stripped\+0x' 'Found 2 deadlocks'
+}
+
+test_refuses_another_users_process() {
+	admit_nobody
+	start subject hog
+	exits 1 eval "(as_nobody objmon dump $pid)"
+	has err "may not ptrace process $pid"
+	[[ ! -s out ]]
+}
+
+test_reads_across_namespaces() {
+	local inside=(unshare --user --map-root-user --pid --mount --time --monotonic 9999 --fork)
+
+	"${inside[@]}" --mount-proc true || skip "this user cannot make namespaces"
+	# From outside, the program's path leads to another file.
+	mkdir box
+	cp "$(type -P subject-pthread)" box/program
+	start "${inside[@]}" --mount-proc sh -c \
+		"mount -t tmpfs none box && cp '$(type -P subject)' box/program && exec box/program deadlock"
+	read -r pid _ <"/proc/$pid/task/$pid/children" || true
+	exits 0 objmon dump --json "$pid"
+	holds "(.deadlocks | length) == 2 and .threads[0].id == $pid and
+		(.threads[] | select(.name == \"alpha\") | .id > $pid and
+		 .site.line == $(line_of second) and .for_ns > 0 and .for_ns < 999e9)"
+}
+
+test_reads_a_program_whose_file_is_gone() {
+	cp "$(type -P subject)" program
+	start ./program hog
+	rm program
+	exits 0 objmon dump "$pid"
+	has out "blocked on hot " "at take_first \(subject.c:$(line_of first)\)"
+}
+
+test_reads_a_process_whose_first_thread_has_ended() {
+	start subject leaderless
+	exits 0 objmon dump "$pid"
+	has out 'monitor hot [^,]*, held by thread [0-9]+ "heir"' "at take_first"
+}
+
+test_leaves_a_stopped_process_stopped() {
+	start subject hog
+	kill -STOP "$pid"
+	await grep -q 'State:.T' "/proc/$pid/status"
+	exits 0 objmon dump "$pid"
+	has out "blocked on hot "
+	await grep -q 'State:.T' "/proc/$pid/status"
+	kill -CONT "$pid"
+	finish 0
+}
+
+test_contention_is_no_deadlock_and_takes_no_harm() {
+	start subject-stripped busy
+	for _ in 1 2 3 4 5; do
+		exits 0 objmon dump "$pid"
+		has out "Found 0 deadlocks"
+	done
+	finish 0
+}
+
+test_a_target_without_objmon_is_an_error() {
+	start subject-pthread hog
+	exits 1 objmon dump "$pid"
+	has err "process $pid does not use objmon"
+	finish 0
+	exits 1 objmon dump "$pid"
+	has err "no running process $pid"
+}
+
+test_says_when_no_monitor_has_been_used() {
+	start subject idle
+	exits 1 objmon dump "$pid"
+	has err "has not used a monitor yet"
+}
+
+run_cases

@@ -1,0 +1,108 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# objmon report.
+
+# shellcheck source=tool/tool.sh
+. ./tool.sh
+
+# One sample at least is taken, however slow the machine.
+readonly BRIEFLY=(--duration 0.1)
+
+# The subject's three workers and one other wait throughout, so the shares are exact.
+ranks_the_hog() {
+	exits 0 objmon report --json "${BRIEFLY[@]}" -p "$pid"
+	holds "(.monitors | map(.name)) == [\"hot\", \"warm\"] and
+		.monitors[0].blocked_ns == 3 * .duration_ns and
+		.monitors[1].blocked_ns == .duration_ns and .waiting_ns == .duration_ns and
+		(.not_seen | contains(\"rwlocks\")) and
+		(.monitors[0].waiters[0] | (.threads | length) == 3 and
+		 .site.function == \"take_first\" and .site.line == $(line_of first) and
+		 (.site.file | endswith(\"subject.c\"))) and
+		(.monitors[0].holders[0] | .kind == \"$1\" and .site.function == \"$2\" and
+		 .threads[0].id == $pid)"
+	finish 0
+}
+
+test_ranks_by_time_and_finds_an_inline_holder() {
+	start subject hog
+	ranks_the_hog running stand_by
+}
+
+test_finds_where_a_holder_entered_under_the_shim() {
+	OBJMON_HEAVY=1 start objmon run subject-pthread hog
+	ranks_the_hog entered hog
+}
+
+test_folds_stacks_and_keeps_names_text() {
+	start subject hog
+	exits 0 objmon report "${BRIEFLY[@]}" --top 2 --folded folded -p "$pid"
+	has out "1\. hot .*\(75\.0%\)" "from come_in" 'a"b\\\\x0a\\x1b\[1m;'
+	has folded ';act;come_in;take_first;\[hot\] [0-9]+' ';take_first;\[warm\] [0-9]+$'
+	[[ $(wc -l <folded) == 2 ]]
+}
+
+test_shows_only_the_top_monitors() {
+	start subject hog
+	exits 0 objmon report --json "${BRIEFLY[@]}" --top 1 -p "$pid"
+	holds '.contended_monitors == 2 and (.monitors | map(.name)) == ["hot"]'
+}
+
+# Has the report that start() began opened a process's memory?
+has_found_its_target() {
+	[[ $(ls -l "/proc/$pid/fd") == *subject* ]]
+}
+
+test_follows_a_programs_children_and_passes_on_its_status() {
+	start objmon report -o report -- sh -c 'subject-pthread hog; exit 9'
+	await has_found_its_target
+	finish 9
+	has report 'of process [0-9]+ "subject'
+}
+
+test_passes_a_signal_on_to_its_program() {
+	start objmon report -o report --no-shim -- subject hog
+	await has_found_its_target
+	kill -TERM "$pid"
+	exits 143 wait "$pid"
+	has report "Threads were blocked"
+}
+
+test_a_signal_ends_the_watch_and_not_the_target() {
+	local subject
+
+	start subject hog
+	subject=$pid
+	objmon report -p "$subject" >report 3>&- &
+	pid=$!
+	await has_found_its_target
+	kill -TERM "$pid"
+	exits 0 wait "$pid"
+	has report "Threads were blocked"
+	pid=$subject
+	finish 0
+}
+
+test_stopping_threads_loses_no_update_or_signal() {
+	start subject-stripped busy
+	exits 0 objmon report --stacks --rate 2000 --duration 0.5 -p "$pid"
+	finish 0
+}
+
+test_works_without_root() {
+	admit_nobody
+	start as_nobody subject-stripped hog
+	exits 0 eval "(as_nobody objmon report ${BRIEFLY[*]} -p $pid)"
+	has out "1\. 0x[0-9a-f]+: .*\(75\.0%\)" "running in subject-stripped\+0x"
+}
+
+test_a_target_without_objmon_is_an_error() {
+	start subject-pthread hog
+	exits 1 objmon report -p "$pid"
+	has err "does not use objmon"
+	exits 1 objmon report --no-shim -- subject-pthread hog </dev/null
+	has err "subject-pthread was not seen to use objmon"
+	[[ $(<out) == ready ]]
+}
+
+run_cases

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* objmon report. */
+#include <limits.h>
+
+#include "profile.h"
+#include "watch.h"
+
+#define NOT_SEEN "rwlocks, semaphores, raw futexes, and mutexes left to glibc"
+
+struct report {
+	struct watch watch;
+	struct profile profile;
+	const char *folded;
+	long rate;
+	long top;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+	struct report *report = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = &report->watch;
+	else if (key == OPTION_STACKS)
+		report->profile.stacks = true;
+	else if (key == OPTION_FOLDED)
+		report->folded = text;
+	else if (key == OPTION_RATE)
+		report->rate = parse_number(state, "--rate", text, 1, 10000);
+	else if (key == OPTION_TOP)
+		report->top = parse_number(state, "--top", text, 1, INT_MAX);
+	else if (key == ARGP_KEY_END && !report->watch.pid && !report->watch.program)
+		argp_error(state, "give a PID with -p, or a program");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "stacks", OPTION_STACKS, NULL, 0,
+			  "Show whole stacks; this stops threads briefly", 0 },
+			{ "folded", OPTION_FOLDED, "FILE", 0,
+			  "Write stacks for a flame graph; implies --stacks", 0 },
+			{ "rate", OPTION_RATE, "N", 0, "Samples a second (200)", 0 },
+			{ "top", OPTION_TOP, "N", 0, "Monitors to show (10)", 0 },
+			{ 0 },
+		},
+	.parser = parse,
+	.args_doc = "-p PID\n-- PROGRAM [ARG...]",
+	.doc = "Rank monitors by the time that threads are blocked on them, until the target ends or you interrupt.\v"
+	       "It cannot see " NOT_SEEN ".",
+	.children = watch_options,
+};
+
+/* Uneven, so as not to keep step with a program that is periodic. */
+static u64 next_gap(const struct report *report)
+{
+	u64 mean = NSEC_PER_SEC / report->rate, gap = mean / 2 + lrand48() % mean;
+	u64 spent = now_ns() - report->watch.started - report->profile.ns;
+
+	/* A sample may stop threads, so they get at least as long to run. */
+	return gap > 2 * spent ? gap - spent : spent;
+}
+
+static void sample(struct report *report)
+{
+	struct profile *profile = &report->profile;
+	struct watch *watch = &report->watch;
+	struct target **target;
+
+	for (bool more = true; more;) {
+		u64 ns;
+
+		more = watch_pause(watch, next_gap(report));
+		ns = now_ns() - watch->started - profile->ns;
+		profile->ns += ns;
+		profile->rounds++;
+		for_each_value(target, &watch->current)
+			profile_sample(profile, *target, ns);
+	}
+}
+
+static json *describe(const struct report *report)
+{
+	json *answer = new_object();
+	json *processes = set(answer, "processes", new_array());
+	struct target **target;
+
+	for_each_value(target, &report->watch.current)
+		append(processes, target_json(*target));
+	set_number(answer, "samples", report->profile.rounds);
+	set_number(answer, "duration_ns", report->profile.ns);
+	profile_rank(&report->profile, report->top, answer);
+	set_text(answer, "not_seen", NOT_SEEN);
+	return answer;
+}
+
+int report_main(int argc, char **argv)
+{
+	static struct report report = { .rate = 200, .top = 10 };
+	FILE *folded = NULL;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &report);
+	watch_prepare(&report.watch);
+	if (report.folded) {
+		folded = create_file(report.folded);
+		report.profile.stacks = true;
+	}
+
+	watch_start(&report.watch);
+	sample(&report);
+	watch_demand_target(&report.watch);
+
+	output(describe(&report), report_print);
+	if (folded) {
+		profile_fold(&report.profile, folded);
+		close_file(folded, report.folded);
+	}
+	return watch_finish(&report.watch);
+}

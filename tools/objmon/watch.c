@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "shim.h"
+#include "watch.h"
+
+#define MAX_SECONDS 1e9
+#define MAX_SEARCH_GAP_NS (100 * NSEC_PER_MSEC)
+#define EXIT_SIGNALLED 128
+
+static u64 parse_seconds(struct argp_state *state, const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || !(seconds >= 0.001 && seconds <= MAX_SECONDS))
+		argp_error(state, "--duration must be seconds, from 0.001 up, not '%s'", text);
+	return seconds * NSEC_PER_SEC;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+	struct watch *watch = state->input;
+
+	if (key == 'p')
+		watch->pid = parse_pid(state, text);
+	else if (key == 'd')
+		watch->duration = parse_seconds(state, text);
+	else if (key == OPTION_NO_SHIM)
+		watch->no_shim = true;
+	else if (key == ARGP_KEY_ARG)
+		watch->program = parse_rest(state);
+	else if (key == ARGP_KEY_END && watch->pid && watch->program)
+		argp_error(state, "give a PID or a program, not both");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "pid", 'p', "PID", 0, "Watch a running process", 0 },
+			{ "duration", 'd', "SECONDS", 0, "Stop after this long", 0 },
+			{ "no-shim", OPTION_NO_SHIM, NULL, 0, "Leave PROGRAM's pthread locks alone",
+			  0 },
+			{ 0 },
+		},
+	.parser = parse,
+};
+
+const struct argp_child watch_options[] = {
+	{ .argp = &argp },
+	{ .argp = &output_argp },
+	{ 0 },
+};
+
+static int open_target(struct watch *watch, pid_t pid)
+{
+	struct target *target;
+	int error = target_open(pid, &target);
+
+	if (error)
+		return error;
+	*(void **)table_get(&watch->current, KEY(pid), sizeof(void *)) = target;
+	*(void **)table_get(&watch->targets, KEY(watch->targets.count), sizeof(void *)) = target;
+	return 0;
+}
+
+struct target *watch_target(struct watch *watch, pid_t pid)
+{
+	struct target **known = table_find(&watch->current, KEY(pid));
+
+	if (!known || !target_is_alive(*known))
+		open_target(watch, pid);
+	known = table_find(&watch->current, KEY(pid));
+	return known ? *known : NULL;
+}
+
+/* Often at first, so as to meet a short program while it lives. */
+static void search(struct watch *watch, u64 now)
+{
+	u64 gap = (now - watch->started) / 8;
+	struct table family = { 0 };
+	pid_t *pid;
+
+	proc_add(&family, watch->pid);
+	for_each_value(pid, &family) {
+		struct target *target = watch_target(watch, *pid);
+
+		if (target && target_is_alive(target))
+			target_update_tids(target);
+		proc_children(&family, *pid);
+	}
+	table_clear(&family);
+
+	/* Spend no more than a tenth of the time on it. */
+	watch->next_search = now + 10 * (now_ns() - now) +
+			     (gap < MAX_SEARCH_GAP_NS ? gap : MAX_SEARCH_GAP_NS);
+}
+
+static sigset_t relayed_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		sigaddset(&signals, numbers[i]);
+	return signals;
+}
+
+static void spawn(struct watch *watch)
+{
+	posix_spawnattr_t attributes;
+	int error;
+
+	/* It may have the library linked in, so it runs in any case. */
+	if (!watch->no_shim)
+		shim_preload(watch->program[0]);
+
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &watch->mask);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	error = posix_spawnp(&watch->pid, watch->program[0], NULL, &attributes, watch->program,
+			     environ);
+	posix_spawnattr_destroy(&attributes);
+	if (error)
+		cannot_run(watch->program[0], error);
+}
+
+void watch_prepare(struct watch *watch)
+{
+	sigset_t signals = relayed_signals();
+	int error;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &watch->mask);
+	error = watch->pid ? open_target(watch, watch->pid) : 0;
+	if (error && error != EAGAIN)
+		target_refuse(watch->pid, error);
+}
+
+void watch_start(struct watch *watch)
+{
+	if (watch->program)
+		spawn(watch);
+	watch->started = now_ns();
+}
+
+static void await_signal(struct watch *watch, u64 ns)
+{
+	struct timespec time = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+	sigset_t signals = relayed_signals();
+	siginfo_t signal;
+
+	if (sigtimedwait(&signals, &signal, &time) < 0)
+		return;
+	if (!watch->program)
+		watch->over = true;
+	/* The terminal sends its signals to the program as well. */
+	else if (signal.si_code != SI_KERNEL && !watch->reaped)
+		kill(watch->pid, signal.si_signo);
+}
+
+static bool has_ended(struct watch *watch)
+{
+	int status;
+
+	if (!watch->program)
+		return watch->pid && !proc_live_thread(watch->pid);
+	if (!watch->reaped && waitpid(watch->pid, &status, WNOHANG) > 0 && !WIFSTOPPED(status)) {
+		watch->reaped = true;
+		watch->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						    EXIT_SIGNALLED + WTERMSIG(status);
+	}
+	return watch->reaped;
+}
+
+bool watch_pause(struct watch *watch, u64 ns)
+{
+	u64 now = now_ns(), end = watch->started + watch->duration;
+
+	if (watch->pid && !watch->over) {
+		if (now >= watch->next_search)
+			search(watch, now);
+		if (!watch->targets.count && ns > watch->next_search - now)
+			ns = watch->next_search - now;
+	}
+	if (watch->duration && now + ns > end)
+		ns = now < end ? end - now : 0;
+	await_signal(watch, ns);
+	if (has_ended(watch) || (watch->duration && now_ns() >= end))
+		watch->over = true;
+	return !watch->over;
+}
+
+int watch_finish(struct watch *watch)
+{
+	output_flush();
+	while (watch->program && !has_ended(watch))
+		await_signal(watch, MAX_SEARCH_GAP_NS);
+	return watch->status;
+}
+
+void watch_demand_target(struct watch *watch)
+{
+	if (!watch->pid || watch->targets.count)
+		return;
+	if (watch->program)
+		complain("%s was not seen to use objmon", watch->program[0]);
+	else
+		complain("process %d did not use a monitor", watch->pid);
+	exit(watch_finish(watch) ?: EXIT_FAILURE);
+}
