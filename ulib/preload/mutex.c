@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+
+#include "preload.h"
+
+#define MODE_MUTEX (MODE_POSIX | MODE_NO_REENTRY)
+
+/* glibc's flags for hardware lock elision. Any other makes a mutex its own. */
+#define KIND_ELISION (256 | 512)
+#define KIND_TYPE 3
+
+/* How soon a blocked thread notices an asynchronous cancellation. */
+#define CANCEL_POLL_NS (10 * NSEC_PER_MSEC)
+
+#define SAME_PLACE(ours, theirs) \
+	(offsetof(struct mutex, ours) == offsetof(pthread_mutex_t, __data.theirs))
+
+_Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) &&
+		       SAME_PLACE(owner, __owner) &&
+		       SAME_PLACE(glibc_users, __nusers) &&
+		       SAME_PLACE(kind, __kind),
+	       "struct mutex must overlay pthread_mutex_t");
+
+static const struct until forever = { NULL, CLOCK_MONOTONIC };
+
+/* Is this thread inside a lock call? Only a signal handler finds that it is. */
+static __thread bool locking __attribute__((tls_model("initial-exec")));
+
+static inline bool locking_begin(void)
+{
+	bool outer = load_relaxed(&locking);
+
+	store_relaxed(&locking, true);
+	signal_fence();
+	return outer;
+}
+
+static inline void locking_end(bool outer)
+{
+	signal_fence();
+	store_relaxed(&locking, outer);
+}
+
+/* A destroyed mutex is glibc's too, which refuses it. */
+static inline bool is_glibcs(const struct mutex *m)
+{
+	return load_relaxed(&m->kind) & ~(KIND_TYPE | KIND_ELISION);
+}
+
+static inline int type_of(const struct mutex *m)
+{
+	return load_relaxed(&m->kind) & KIND_TYPE;
+}
+
+/* Ours, and of a type that does not care who its owner is. */
+static inline bool is_plain(const struct mutex *m)
+{
+	int kind = load_relaxed(&m->kind) & ~KIND_ELISION;
+
+	return likely(kind == PTHREAD_MUTEX_NORMAL) ||
+	       kind == PTHREAD_MUTEX_ADAPTIVE_NP;
+}
+
+static inline bool is_owner(const struct mutex *m, const struct thread *self)
+{
+	return load_relaxed(&m->owner) == self->tid;
+}
+
+static inline int take_ownership(struct mutex *m, const struct thread *self)
+{
+	store_relaxed(&m->owner, self->tid);
+	if (unlikely(m->bridged))
+		bridge_cross(m);
+	return 0;
+}
+
+/* The monitor cannot be unwound from, so a cancellation is polled for. */
+static __cold int enter_cancellably(struct thread *self, struct mutex *m,
+				    const struct terms *terms)
+{
+	struct terms slice = *terms;
+	int err;
+
+	do {
+		pthread_testcancel();
+		slice.deadline = min_u64(terms_now(terms) + CANCEL_POLL_NS,
+					 terms->deadline);
+		err = monitor_enter(self, &m->monitor, &slice);
+	} while (err && slice.deadline != terms->deadline);
+	return err;
+}
+
+static noinline int enter_busy(struct thread *self, struct mutex *m,
+			       struct until until)
+{
+	struct terms terms;
+	int cancel_type;
+	int err;
+
+	err = terms_init(&terms, until.at, MODE_MUTEX | clock_mode(until.clock));
+	if (err)
+		return err;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
+	if (likely(cancel_type == PTHREAD_CANCEL_DEFERRED))
+		return monitor_enter(self, &m->monitor, &terms);
+	err = enter_cancellably(self, m, &terms);
+	pthread_setcanceltype(cancel_type, NULL);
+	return err;
+}
+
+/*
+ * Has a signal handler interrupted a lock of @m, whose record it must not take
+ * for a stale one? It then finds @m held, as it would have a moment later.
+ */
+static bool is_half_locked(struct thread *self, struct mutex *m)
+{
+	return record_object(objmon_home(&self->view, &m->monitor.word)) == &m->monitor &&
+	       !is_owner(m, self);
+}
+
+static __cold int deadlock(const struct until *until)
+{
+	const struct timespec end_of_time = { LONG_MAX, 0 };
+	long err;
+
+	if (!until)
+		return EBUSY;
+	do
+		err = sys(clock_nanosleep, until->clock, TIMER_ABSTIME,
+			  (long)(until->at ?: &end_of_time));
+	while (err == -EINTR);
+	return err ? (int)-err : ETIMEDOUT;
+}
+
+/* With no @until, it only tries. */
+static noinline int lock_slow(struct mutex *m, const struct until *until, void *site)
+{
+	struct thread *self = preload_self(site);
+	bool outer = locking_begin();
+	int err = 0;
+
+	if (unlikely(outer) && is_half_locked(self, m))
+		return deadlock(until);
+	if (!monitor_try(self, &m->monitor, MODE_MUTEX))
+		err = until ? enter_busy(self, m, *until) : EBUSY;
+	locking_end(outer);
+	return err ?: take_ownership(m, self);
+}
+
+static __always_inline int lock_once(struct mutex *m, const struct until *until, void *site)
+{
+	bool outer = locking_begin();
+	bool entered = objmon_enter_fast(&m->monitor.word);
+
+	locking_end(outer);
+	return likely(entered) ? take_ownership(m, current_thread) : lock_slow(m, until, site);
+}
+
+static int lock_glibcs(pthread_mutex_t *pm, const struct until *until)
+{
+	if (!until)
+		return glibc()->pthread_mutex_trylock(pm);
+	if (!until->at)
+		return glibc()->pthread_mutex_lock(pm);
+	return glibc()->pthread_mutex_clocklock(pm, until->clock, until->at);
+}
+
+static noinline int lock_any(struct mutex *m, const struct until *until,
+			     void *site)
+{
+	if (is_glibcs(m))
+		return lock_glibcs((pthread_mutex_t *)m, until);
+	if (is_plain(m) || !is_owner(m, thread_self()))
+		return lock_once(m, until, site);
+
+	if (type_of(m) == PTHREAD_MUTEX_ERRORCHECK)
+		return until ? EDEADLK : EBUSY;
+	if (m->depth == UINT_MAX - 1)
+		return EAGAIN;
+	m->depth++;
+	return 0;
+}
+
+static __always_inline int lock(pthread_mutex_t *pm, const struct until *until, void *site)
+{
+	struct mutex *m = (struct mutex *)pm;
+
+	return likely(is_plain(m)) ? lock_once(m, until, site) : lock_any(m, until, site);
+}
+
+static struct waiter *take_due(struct mutex *m)
+{
+	struct waiter *due = xchg(&m->due, NULL);
+
+	return m->due_lineage == lineage() ? due : NULL;
+}
+
+/* Another thread may have locked @m, or none. */
+static noinline int release(struct mutex *m, void *site)
+{
+	struct thread *self = preload_self(site);
+	struct waiter *due = load_ordered(&m->due) ? take_due(m) : NULL;
+
+	if (monitor_exit(self, &m->monitor, MODE_MUTEX))
+		monitor_exit_for_owner(self, &m->monitor);
+	if (due)
+		park_release(self, due);
+	return 0;
+}
+
+/* Only the owner may trust its record: one outlasts a mutex that was reset. */
+static __always_inline int unlock_once(struct mutex *m, void *site)
+{
+	struct thread *self = current_thread;
+
+	if (unlikely(!self || !is_owner(m, self))) {
+		store_ordered(&m->owner, 0);
+		return release(m, site);
+	}
+	/* Once it is clear, not even a signal handler adds to m->due. */
+	store_relaxed(&m->owner, 0);
+	signal_fence();
+	if (likely(!load_relaxed(&m->due)) && likely(objmon_exit_fast(&m->monitor.word)))
+		return 0;
+	return release(m, site);
+}
+
+bool mutex_may_unlock(const struct mutex *m)
+{
+	return is_plain(m) || is_owner(m, thread_self());
+}
+
+static noinline int unlock_any(struct mutex *m, void *site)
+{
+	if (is_glibcs(m))
+		return glibc()->pthread_mutex_unlock((pthread_mutex_t *)m);
+	if (!mutex_may_unlock(m))
+		return EPERM;
+	if (!m->depth)
+		return unlock_once(m, site);
+	m->depth--;
+	return 0;
+}
+
+/*
+ * A waiter that woke now would only block on @m, so the unlock wakes it. The
+ * caller holds @m, but another thread may be unlocking it:
+ *
+ *	owner			other thread
+ *	add to m->due		m->owner = 0
+ *	load m->owner		load m->due
+ */
+void mutex_wake_later(struct thread *self, struct mutex *m,
+		      struct waiter *first, struct waiter *last)
+{
+	if (m->due_lineage != lineage()) {
+		store_relaxed(&m->due, NULL);
+		m->due_lineage = lineage();
+	}
+
+	last->next = load_relaxed(&m->due);
+	while (!try_cas(&m->due, &last->next, first))
+		;
+	if (unlikely(load_ordered(&m->owner) != self->tid))
+		park_release(self, take_due(m));
+}
+
+/* A library loaded with RTLD_DEEPBIND locks its mutexes with glibc's calls. */
+bool mutex_is_ours(pthread_mutex_t *pm)
+{
+	const struct mutex *m = (struct mutex *)pm;
+
+	return !is_glibcs(m) && !load_relaxed(&m->glibc_users);
+}
+
+/* As in glibc, a recursive mutex gives up one level only. */
+void mutex_suspend(struct mutex *m, void *site)
+{
+	m->waiting++;
+	unlock_any(m, site);
+}
+
+void mutex_resume(struct mutex *m, void *site)
+{
+	lock_any(m, &forever, site);
+	m->waiting--;
+}
+
+static bool attr_needs_glibc(const pthread_mutexattr_t *attr)
+{
+	int shared, robust, protocol;
+
+	pthread_mutexattr_getpshared(attr, &shared);
+	pthread_mutexattr_getrobust(attr, &robust);
+	pthread_mutexattr_getprotocol(attr, &protocol);
+	return shared != PTHREAD_PROCESS_PRIVATE ||
+	       robust != PTHREAD_MUTEX_STALLED || protocol != PTHREAD_PRIO_NONE;
+}
+
+EXPORT int pthread_mutex_init(pthread_mutex_t *pm,
+			      const pthread_mutexattr_t *attr)
+{
+	int type = PTHREAD_MUTEX_DEFAULT;
+
+	if (attr) {
+		if (attr_needs_glibc(attr))
+			return glibc()->pthread_mutex_init(pm, attr);
+		pthread_mutexattr_gettype(attr, &type);
+	}
+	*(struct mutex *)pm = (struct mutex){ .kind = type };
+	return 0;
+}
+
+EXPORT int pthread_mutex_destroy(pthread_mutex_t *pm)
+{
+	struct mutex *m = (struct mutex *)pm;
+
+	if (!mutex_is_ours(pm))
+		return glibc()->pthread_mutex_destroy(pm);
+	if (load_relaxed(&m->owner) || load_relaxed(&m->waiting))
+		return EBUSY;
+	store_relaxed(&m->kind, -1);
+	return 0;
+}
+
+EXPORT int pthread_mutex_lock(pthread_mutex_t *pm)
+{
+	return lock(pm, &forever, CALLER);
+}
+
+EXPORT int pthread_mutex_trylock(pthread_mutex_t *pm)
+{
+	return lock(pm, NULL, CALLER);
+}
+
+EXPORT int pthread_mutex_timedlock(pthread_mutex_t *pm,
+				   const struct timespec *at)
+{
+	const struct until until = { at, CLOCK_REALTIME };
+
+	return lock_any((struct mutex *)pm, &until, CALLER);
+}
+
+EXPORT int pthread_mutex_clocklock(pthread_mutex_t *pm, clockid_t clock,
+				   const struct timespec *at)
+{
+	const struct until until = { at, clock };
+
+	if (!clock_is_supported(clock))
+		return EINVAL;
+	return lock_any((struct mutex *)pm, &until, CALLER);
+}
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *pm)
+{
+	struct mutex *m = (struct mutex *)pm;
+
+	return likely(is_plain(m)) ? unlock_once(m, CALLER) :
+				     unlock_any(m, CALLER);
+}
