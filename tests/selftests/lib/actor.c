@@ -94,38 +94,20 @@ void actor_await_sleep(struct actor *actor)
 	AWAIT(sleeps_in_step(actor));
 }
 
-static int step_identify(void *identity)
+int actor_finish(struct actor *actor)
 {
-	*(objmon_thread_t *)identity = objmon_self();
-	return 0;
+	int result = actor_result(actor);
+
+	actor_end(actor);
+	return result;
 }
 
-objmon_thread_t actor_identity(struct actor *actor)
+int in_thread(step_fn *step, void *arg)
 {
-	objmon_thread_t identity = 0;
+	struct actor *actor = actor_new();
 
-	actor_do(actor, step_identify, &identity);
-	return identity;
-}
-
-void actor_queue(struct actor *actor, step_fn *step, objmon_t *m)
-{
-	unsigned int before = objmon_queue_length(m);
-
-	actor_begin(actor, step, m);
-	AWAIT(objmon_queue_length(m) > before);
-	actor_await_sleep(actor);
-}
-
-void actor_wait(struct actor *actor, step_fn *step, objmon_t *m)
-{
-	actor_do(actor, step_enter, m);
-	actor_begin(actor, step, m);
-	/* Any sooner, and the visit would be what inflates it. */
-	AWAIT(objmon_mark_state(objmon_mark(m)) == OBJMON_STATE_INFLATED);
-	actor_await_sleep(actor);
-	step_visit(m);
-	actor_await_sleep(actor);
+	actor_begin(actor, step, arg);
+	return actor_finish(actor);
 }
 
 void run_threads(int count, step_fn *step, void *arg)
@@ -136,8 +118,6 @@ void run_threads(int count, step_fn *step, void *arg)
 		actors[i] = actor_new();
 	for (int i = 0; i < count; i++)
 		actor_begin(actors[i], step, arg);
-	for (int i = 0; i < count; i++) {
-		CHECK(actor_result(actors[i]) == 0);
-		actor_end(actors[i]);
-	}
+	for (int i = 0; i < count; i++)
+		CHECK(actor_finish(actors[i]) == 0);
 }

@@ -42,6 +42,9 @@ objmon_thread_t actor_identity(struct actor *actor);
 void actor_queue(struct actor *actor, step_fn *step, objmon_t *m);
 /* Enter @m, begin @step, and return once it has released @m and sleeps. */
 void actor_wait(struct actor *actor, step_fn *step, objmon_t *m);
+/* Those two, with a new actor. */
+struct actor *new_entrant(step_fn *step, objmon_t *m);
+struct actor *new_waiter(step_fn *step, objmon_t *m);
 
 /* Steps on an objmon_t, which return what the call of the same name does. */
 step_fn step_enter, step_try_enter, step_exit;
@@ -49,6 +52,10 @@ step_fn step_wait, step_notify, step_notify_all, step_hash;
 /* Enter and exit; try to enter, and exit if that worked; wait and exit. */
 step_fn step_visit, step_probe, step_wait_and_exit;
 
+/* Collect the result of its step, and end it. */
+int actor_finish(struct actor *actor);
+/* Perform @step in a new thread, which then ends. */
+int in_thread(step_fn *step, void *arg);
 /* Run @step in @count threads at once, and check that each returns 0. */
 void run_threads(int count, step_fn *step, void *arg);
 

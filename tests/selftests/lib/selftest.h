@@ -17,6 +17,10 @@ extern "C" {
 
 #include "actor.h"
 #include "child.h"
+#include "crowd.h"
+#include "files.h"
+#include "filter.h"
+#include "pages.h"
 #include "start.h"
 #include "watch.h"
 

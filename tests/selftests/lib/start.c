@@ -39,13 +39,12 @@ static void end_resident(struct subject *subject)
 
 static void contend(objmon_t *m)
 {
-	struct actor *rival = actor_new();
+	struct actor *rival;
 
 	objmon_enter(m);
-	actor_queue(rival, step_visit, m);
+	rival = new_entrant(step_visit, m);
 	objmon_exit(m);
-	CHECK(actor_result(rival) == 0);
-	actor_end(rival);
+	CHECK(actor_finish(rival) == 0);
 	CHECK(objmon_mark(m) & OBJMON_MARK_HOT);
 }
 

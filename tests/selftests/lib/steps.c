@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "actor.h"
+/* Apart from actor.c, so that a test can use threads and not link the library. */
+#include "start.h"
+#include "watch.h"
 
 int step_enter(void *m)
 {
@@ -53,4 +55,54 @@ int step_wait_and_exit(void *m)
 	int error = objmon_wait(m);
 
 	return objmon_exit(m) ?: error;
+}
+
+static int step_identify(void *identity)
+{
+	*(objmon_thread_t *)identity = objmon_self();
+	return 0;
+}
+
+objmon_thread_t actor_identity(struct actor *actor)
+{
+	objmon_thread_t identity = 0;
+
+	actor_do(actor, step_identify, &identity);
+	return identity;
+}
+
+void actor_queue(struct actor *actor, step_fn *step, objmon_t *m)
+{
+	unsigned int before = objmon_queue_length(m);
+
+	actor_begin(actor, step, m);
+	AWAIT(objmon_queue_length(m) > before);
+	actor_await_sleep(actor);
+}
+
+void actor_wait(struct actor *actor, step_fn *step, objmon_t *m)
+{
+	actor_do(actor, step_enter, m);
+	actor_begin(actor, step, m);
+	/* Any sooner, and the visit would be what inflates it. */
+	AWAIT(state_of(m) == OBJMON_STATE_INFLATED);
+	actor_await_sleep(actor);
+	step_visit(m);
+	actor_await_sleep(actor);
+}
+
+struct actor *new_entrant(step_fn *step, objmon_t *m)
+{
+	struct actor *actor = actor_new();
+
+	actor_queue(actor, step, m);
+	return actor;
+}
+
+struct actor *new_waiter(step_fn *step, objmon_t *m)
+{
+	struct actor *actor = actor_new();
+
+	actor_wait(actor, step, m);
+	return actor;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "watch.h"
 
 #define SECOND (1000 * MS)
@@ -42,11 +42,16 @@ int64_t monotonic_ns(void)
 	return to_ns(&now);
 }
 
-struct timespec in_ms(int64_t ms)
+struct timespec in_ns(int64_t ns)
 {
-	int64_t then = monotonic_ns() + ms * MS;
+	int64_t then = monotonic_ns() + ns;
 
 	return (struct timespec){ then / SECOND, then % SECOND };
+}
+
+struct timespec in_ms(int64_t ms)
+{
+	return in_ns(ms * MS);
 }
 
 bool has_passed(const struct timespec *deadline)
@@ -64,12 +69,9 @@ void sleep_ms(int64_t ms)
 
 bool tid_is_asleep(int tid)
 {
-	char path[64], line[128] = "";
-	int fd;
+	char path[64], line[128];
 
 	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", tid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	CHECK(fd >= 0 && read(fd, line, sizeof(line) - 1) > 0);
-	close(fd);
+	read_file(path, line, sizeof(line));
 	return strstr(line, ") S ");
 }

@@ -26,6 +26,7 @@ void await_pause(int64_t began, const char *file, int line, const char *what);
 int64_t monotonic_ns(void);
 /* A deadline @ms from now; in the past if it is negative. */
 struct timespec in_ms(int64_t ms);
+struct timespec in_ns(int64_t ns);
 bool has_passed(const struct timespec *deadline);
 /* For scenarios in which time has to pass; never to wait for another thread. */
 void sleep_ms(int64_t ms);
