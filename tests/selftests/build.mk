@@ -27,3 +27,10 @@ $(KSELFTEST_DIR)/libearly.so: $(O)/obj/tests/selftests/posix/early.o
 	$(CC) -shared $(ALL_LDFLAGS) -o $@ $^
 
 include tests/selftests/tool/build.mk
+
+URING_TESTS := uring_test uring_fault_test uring_race_test
+$(addprefix $(KSELFTEST_DIR)/,$(URING_TESTS)): $(URING_A)
+$(addprefix $(KSELFTEST_DIR)/,$(URING_TESTS)): LDLIBS += $(URING_A) $(LIBOBJMON_A) -luring
+$(KSELFTEST_DIR)/uring_fault_test: LDLIBS += -lseccomp
+KSELFTEST_NOT_EMULATED += $(URING_TESTS)
+KSELFTEST_SCRIPT_FILES += $(URING_SERVER)

@@ -23,22 +23,14 @@ _Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) &&
 
 static const struct until forever = { NULL, CLOCK_MONOTONIC };
 
-/* Is this thread inside a lock call? Only a signal handler finds that it is. */
-static __thread bool locking __attribute__((tls_model("initial-exec")));
+/* The mutex in this thread's current call. Only a signal handler finds one. */
+static __thread struct mutex *working_on __attribute__((tls_model("initial-exec")));
 
-static inline bool locking_begin(void)
-{
-	bool outer = load_relaxed(&locking);
-
-	store_relaxed(&locking, true);
-	signal_fence();
-	return outer;
-}
-
-static inline void locking_end(bool outer)
+static inline void work_on(struct mutex *m)
 {
 	signal_fence();
-	store_relaxed(&locking, outer);
+	store_relaxed(&working_on, m);
+	signal_fence();
 }
 
 /* A destroyed mutex is glibc's too, which refuses it. */
@@ -110,13 +102,16 @@ static noinline int enter_busy(struct thread *self, struct mutex *m,
 }
 
 /*
- * Has a signal handler interrupted a lock of @m, whose record it must not take
- * for a stale one? It then finds @m held, as it would have a moment later.
+ * For a signal handler that interrupted a call on @m. That call may be halfway
+ * through changing its record, so @m counts as held, as it is a moment sooner
+ * or later. But a plain lock, which cannot fail, goes ahead when it safely can.
  */
-static bool is_half_locked(struct thread *self, struct mutex *m)
+static bool may_overtake(struct thread *self, struct mutex *m, const struct until *until)
 {
-	return record_object(objmon_home(&self->view, &m->monitor.word)) == &m->monitor &&
-	       !is_owner(m, self);
+	const struct objmon_record *home = objmon_home(&self->view, &m->monitor.word);
+
+	return until && !until->at && record_object(home) != &m->monitor &&
+	       !load_relaxed(&home->flag);
 }
 
 static __cold int deadlock(const struct until *until)
@@ -137,23 +132,27 @@ static __cold int deadlock(const struct until *until)
 static noinline int lock_slow(struct mutex *m, const struct until *until, void *site)
 {
 	struct thread *self = preload_self(site);
-	bool outer = locking_begin();
+	struct mutex *outer = load_relaxed(&working_on);
 	int err = 0;
 
-	if (unlikely(outer) && is_half_locked(self, m))
+	if (unlikely(outer == m) && !may_overtake(self, m, until))
 		return deadlock(until);
+	work_on(m);
 	if (!monitor_try(self, &m->monitor, MODE_MUTEX))
 		err = until ? enter_busy(self, m, *until) : EBUSY;
-	locking_end(outer);
+	work_on(outer);
 	return err ?: take_ownership(m, self);
 }
 
 static __always_inline int lock_once(struct mutex *m, const struct until *until, void *site)
 {
-	bool outer = locking_begin();
-	bool entered = objmon_enter_fast(&m->monitor.word);
+	bool entered = false;
 
-	locking_end(outer);
+	if (likely(!load_relaxed(&working_on))) {
+		work_on(m);
+		entered = objmon_enter_fast(&m->monitor.word);
+		work_on(NULL);
+	}
 	return likely(entered) ? take_ownership(m, current_thread) : lock_slow(m, until, site);
 }
 
@@ -197,13 +196,16 @@ static struct waiter *take_due(struct mutex *m)
 }
 
 /* Another thread may have locked @m, or none. */
-static noinline int release(struct mutex *m, void *site)
+static noinline int unlock_slow(struct mutex *m, void *site)
 {
 	struct thread *self = preload_self(site);
+	struct mutex *outer = load_relaxed(&working_on);
 	struct waiter *due = load_ordered(&m->due) ? take_due(m) : NULL;
 
+	work_on(m);
 	if (monitor_exit(self, &m->monitor, MODE_MUTEX))
 		monitor_exit_for_owner(self, &m->monitor);
+	work_on(outer);
 	if (due)
 		park_release(self, due);
 	return 0;
@@ -213,17 +215,22 @@ static noinline int release(struct mutex *m, void *site)
 static __always_inline int unlock_once(struct mutex *m, void *site)
 {
 	struct thread *self = current_thread;
+	bool exited = false;
 
 	if (unlikely(!self || !is_owner(m, self))) {
 		store_ordered(&m->owner, 0);
-		return release(m, site);
+		return unlock_slow(m, site);
 	}
+
 	/* Once it is clear, not even a signal handler adds to m->due. */
 	store_relaxed(&m->owner, 0);
 	signal_fence();
-	if (likely(!load_relaxed(&m->due)) && likely(objmon_exit_fast(&m->monitor.word)))
-		return 0;
-	return release(m, site);
+	if (likely(!load_relaxed(&m->due) && !load_relaxed(&working_on))) {
+		work_on(m);
+		exited = objmon_exit_fast(&m->monitor.word);
+		work_on(NULL);
+	}
+	return likely(exited) ? 0 : unlock_slow(m, site);
 }
 
 bool mutex_may_unlock(const struct mutex *m)

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "support.h"
+
+#define SECOND (1000 * MS)
+
+void nap(void)
+{
+	usleep(50);
+}
+
+struct timespec after_ms(clockid_t clock, long ms)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	time.tv_nsec += ms * MS;
+	time.tv_sec += time.tv_nsec / SECOND;
+	time.tv_nsec %= SECOND;
+	return time;
+}
+
+bool is_past(clockid_t clock, struct timespec time)
+{
+	struct timespec now = after_ms(clock, 0);
+
+	return now.tv_sec == time.tv_sec ? now.tv_nsec >= time.tv_nsec :
+					   now.tv_sec > time.tv_sec;
+}
+
+void handle(int signal, void (*handler)(int))
+{
+	CHECK(!sigaction(signal, &(struct sigaction){ .sa_handler = handler },
+			NULL));
+}
+
+static void *act(void *arg)
+{
+	struct worker *worker = arg;
+
+	poke(&worker->tid, gettid());
+	worker->result = worker->step(worker->arg);
+	return NULL;
+}
+
+void start(struct worker *worker, step_fn *step, void *arg)
+{
+	*worker = (struct worker){ .step = step,
+				 .arg = arg,
+				 .result = ECANCELED };
+	CHECK(!pthread_create(&worker->thread, NULL, act, worker));
+}
+
+void await_asleep(struct worker *worker)
+{
+	AWAIT(peek(&worker->tid));
+	AWAIT(tid_is_asleep(worker->tid));
+}
+
+int finish(struct worker *worker)
+{
+	CHECK(!pthread_join(worker->thread, NULL));
+	return worker->result;
+}
+
+int in_thread(step_fn *step, void *arg)
+{
+	struct worker worker;
+
+	start(&worker, step, arg);
+	return finish(&worker);
+}
+
+int lock(void *mutex)
+{
+	return pthread_mutex_lock(mutex);
+}
+
+int unlock(void *mutex)
+{
+	return pthread_mutex_unlock(mutex);
+}
+
+int lock_and_unlock(void *mutex)
+{
+	return lock(mutex) ?: unlock(mutex);
+}
+
+int try_and_unlock(void *mutex)
+{
+	return pthread_mutex_trylock(mutex) ?: unlock(mutex);
+}
+
+void init_mutex(pthread_mutex_t *mutex, int type)
+{
+	pthread_mutexattr_t attr;
+
+	memset(mutex, 0xa5, sizeof(pthread_mutex_t));
+	CHECK(!pthread_mutexattr_init(&attr));
+	CHECK(!pthread_mutexattr_settype(&attr, type));
+	CHECK(!pthread_mutex_init(mutex, &attr));
+}
+
+void init_cond(pthread_cond_t *cond, clockid_t clock, int sharing)
+{
+	pthread_condattr_t attr;
+
+	memset(cond, 0xa5, sizeof(pthread_cond_t));
+	CHECK(!pthread_condattr_init(&attr));
+	CHECK(!pthread_condattr_setclock(&attr, clock));
+	CHECK(!pthread_condattr_setpshared(&attr, sharing));
+	CHECK(!pthread_cond_init(cond, &attr));
+}
+
+static void leave_cancelled(void *mutex)
+{
+	CHECK(pthread_mutex_trylock(mutex) == EBUSY);
+	CHECK(!unlock(mutex));
+}
+
+static void take_ticket(struct gate *gate)
+{
+	gate->arrived++;
+	while (!gate->tickets)
+		CHECK(!pthread_cond_wait(&gate->cond, &gate->mutex));
+	gate->tickets--;
+}
+
+int pass_gate(void *arg)
+{
+	struct gate *gate = arg;
+
+	CHECK(!lock(&gate->mutex));
+	pthread_cleanup_push(leave_cancelled, &gate->mutex);
+	take_ticket(gate);
+	pthread_cleanup_pop(false);
+	return unlock(&gate->mutex);
+}
+
+void await_arrivals(struct gate *gate, int count)
+{
+	for (;; nap()) {
+		CHECK(!lock(&gate->mutex));
+		if (gate->arrived >= count)
+			return;
+		CHECK(!unlock(&gate->mutex));
+	}
+}
+
+void gather(struct gate *gate, struct worker *workers, int count)
+{
+	gate->arrived = 0;
+	for (int i = 0; i < count; i++) {
+		start(&workers[i], pass_gate, gate);
+		await_arrivals(gate, i + 1);
+		CHECK(!unlock(&gate->mutex));
+		await_asleep(&workers[i]);
+	}
+}
+
+void admit(struct gate *gate, int count)
+{
+	CHECK(!lock(&gate->mutex));
+	gate->tickets += count;
+	CHECK(!(count == 1 ? pthread_cond_signal(&gate->cond) :
+			    pthread_cond_broadcast(&gate->cond)));
+	CHECK(!unlock(&gate->mutex));
+}

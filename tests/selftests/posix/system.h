@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The system changes under sleeping threads. */
+
+#define HOUR 3600
+#define DESCRIPTORS 16
+
+static void step_wall_clock(long seconds)
+{
+	struct timespec time = after_ms(CLOCK_REALTIME, 0);
+
+	time.tv_sec += seconds;
+	CHECK(!clock_settime(CLOCK_REALTIME, &time));
+}
+
+static int lock_until(void *deadline)
+{
+	return pthread_mutex_timedlock(&plain, deadline);
+}
+
+static int wait_until(void *deadline)
+{
+	CHECK(!lock(&gate.mutex));
+	return pthread_cond_timedwait(&gate.cond, &gate.mutex, deadline);
+}
+
+static int wait_on_the_monotonic_clock(void *unused __maybe_unused)
+{
+	struct timespec never = after_ms(CLOCK_MONOTONIC, NEVER_MS);
+
+	CHECK(!lock(&inner_gate.mutex));
+	inner_gate.arrived++;
+	return pthread_cond_clockwait(&inner_gate.cond, &inner_gate.mutex,
+				      CLOCK_MONOTONIC, &never);
+}
+
+TEST(only_wall_clock_deadlines_follow_a_step)
+{
+	struct timespec deadline = after_ms(CLOCK_REALTIME, NEVER_MS);
+	struct worker locker, waiter, steady;
+
+	SKIP_UNLESS_GUEST();
+	ASSERT_EQ(0, lock(&plain));
+	start(&locker, lock_until, &deadline);
+	start(&waiter, wait_until, &deadline);
+	start(&steady, wait_on_the_monotonic_clock, NULL);
+	await_arrivals(&inner_gate, 1);
+	ASSERT_EQ(0, unlock(&inner_gate.mutex));
+	await_asleep(&locker);
+	await_asleep(&waiter);
+	await_asleep(&steady);
+
+	step_wall_clock(HOUR);
+	EXPECT_EQ(ETIMEDOUT, finish(&locker));
+	EXPECT_EQ(ETIMEDOUT, finish(&waiter));
+	step_wall_clock(-HOUR);
+	admit(&inner_gate, 1);
+	ASSERT_EQ(0, finish(&steady));
+}
+
+static int close_everything_under_sleepers(void *unused __maybe_unused)
+{
+	struct worker blocked, waiter;
+	struct stat status;
+	int file;
+
+	CHECK(!lock(&plain));
+	start(&blocked, lock_and_unlock, &plain);
+	await_asleep(&blocked);
+	gather(&gate, &waiter, 1);
+
+	closefrom(STDERR_FILENO + 1);
+	file = memfd_create("innocent", 0);
+	for (int fd = file + 1; fd < DESCRIPTORS; fd++)
+		CHECK(dup2(file, fd) == fd);
+
+	CHECK(!unlock(&plain) && !finish(&blocked));
+	admit(&gate, 1);
+	CHECK(!finish(&waiter));
+	gather(&gate, &waiter, 1);
+	admit(&gate, 1);
+	CHECK(!finish(&waiter));
+
+	for (int fd = file; fd < DESCRIPTORS; fd++)
+		CHECK(!fstat(fd, &status) && S_ISREG(status.st_mode) &&
+		     !status.st_size);
+	return 0;
+}
+
+TEST(sleepers_wake_after_every_descriptor_is_replaced)
+{
+	ASSERT_EQ(0, run_forked(close_everything_under_sleepers, NULL));
+}
