@@ -41,6 +41,8 @@ static void contend(objmon_t *m)
 {
 	struct actor *rival;
 
+	/* Only contention for a thin lock makes it hot. */
+	objmon_hash(m);
 	objmon_enter(m);
 	rival = new_entrant(step_visit, m);
 	objmon_exit(m);

@@ -11,7 +11,7 @@ enum start {
 	START_FOREIGN, /* biased to a live thread */
 	START_ORPHANED, /* biased to a thread that has ended */
 	START_NEUTRAL, /* hashed, so it locks thin */
-	START_HOT, /* deflated after contention */
+	START_HOT, /* hashed, and deflated after contention */
 	START_INFLATED, /* a thread waits on a condition of its own */
 };
 
