@@ -34,3 +34,16 @@ $(addprefix $(KSELFTEST_DIR)/,$(URING_TESTS)): LDLIBS += $(URING_A) $(LIBOBJMON_
 $(KSELFTEST_DIR)/uring_fault_test: LDLIBS += -lseccomp
 KSELFTEST_NOT_EMULATED += $(URING_TESTS)
 KSELFTEST_SCRIPT_FILES += $(URING_SERVER)
+
+# Plug-ins. Each hides its own copy of the library, if it has one.
+COPIES := $(KSELFTEST_DIR)/copies_plugin.so $(KSELFTEST_DIR)/copies_stranger.so
+$(O)/obj/tests/selftests/copies/%.o: PART_CFLAGS += -fPIC
+$(KSELFTEST_DIR)/copies_%.so: $(O)/obj/tests/selftests/copies/%.o $(LIBOBJMON_A)
+	@mkdir -p $(@D)
+	$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL -o $@ $^
+$(KSELFTEST_DIR)/copies_test $(KSELFTEST_DIR)/dlopen_test: | $(COPIES) $(LIBOBJMON_SO)
+
+KSELFTEST_SCRIPT_FILES += tests/selftests/lib/cases.sh $(KSELFTEST_DIR)/counter-tsan
+$(KSELFTEST_DIR)/counter-tsan: tests/selftests/user/counter.c $(LIBOBJMON_A)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fsanitize=thread -o $@ $^

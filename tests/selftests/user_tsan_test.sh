@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A user's program under ThreadSanitizer, with the ordinary library.
+
+# shellcheck source=lib/cases.sh
+. ./cases.sh
+
+# GCC 12's sanitizer cannot place its shadow under the widest randomisation.
+counter=(setarch -R "$PWD/counter-tsan")
+
+test_a_guarded_counter_is_not_reported() {
+	exits 0 "${counter[@]}"
+	has out '^2001$'
+	has err '^$'
+}
+
+test_an_unguarded_counter_is_reported() {
+	exits 66 "${counter[@]}" racy
+	has err 'data race' "global 'unguarded'"
+}
+
+run_cases
