@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whom the module wakes, and when a sleep ends. */
+#include <signal.h>
+
+#include "device/device.h"
+
+#define WAIT_SET 3
+/* More than the module moves under one hold of its lock. */
+#define CROWD 70
+
+FIXTURE(queue)
+{
+	int fd;
+	struct sleeper sleepers[CROWD];
+};
+
+FIXTURE_SETUP(queue)
+{
+	OPEN_DOMAIN(self->fd);
+}
+
+FIXTURE_TEARDOWN(queue)
+{
+	close(self->fd);
+}
+
+static int count_blocked(const struct sleeper *sleepers, int count)
+{
+	int blocked = 0;
+
+	while (count--)
+		blocked += is_blocked(sleepers[count].tid);
+	return blocked;
+}
+
+TEST_F(queue, the_lowest_ticket_wakes_first_and_alone)
+{
+	const uint64_t tickets[] = { 0, 5, 1ULL << 32, 1ULL << 63, ~0ULL };
+	const int arrivals[] = { 3, 0, 4, 2, 1 };
+	const int count = COUNT_OF(tickets);
+
+	for (int i = 0; i < count; i++)
+		sleeper_start(&self->sleepers[arrivals[i]], self->fd,
+			      sleep_in(0, tickets[arrivals[i]]));
+	for (int i = 0; i < count; i++) {
+		ASSERT_EQ(count - i, count_blocked(self->sleepers, count));
+		EXPECT_EQ(0, sleeper_release(&self->sleepers[i], 0));
+	}
+}
+
+TEST_F(queue, a_ticket_wakes_only_its_holder)
+{
+	struct objmon_wake wake = { .slot = SLOT,
+				    .flags = OBJMON_WAKE_TICKET | OBJMON_WAKE_HERE,
+				    .ticket = 15 };
+
+	sleeper_start(&self->sleepers[0], self->fd, sleep_in(0, 10));
+	sleeper_start(&self->sleepers[1], self->fd, sleep_in(0, 20));
+	EXPECT_EQ(0, domain_call(self->fd, OBJMON_IOC_WAKE, &wake));
+	EXPECT_EQ(2, count_blocked(self->sleepers, 2));
+
+	wake.ticket = 20;
+	EXPECT_EQ(0, domain_call(self->fd, OBJMON_IOC_WAKE, &wake));
+	EXPECT_EQ(0, sleeper_join(&self->sleepers[1]));
+	EXPECT_TRUE(is_blocked(self->sleepers[0].tid));
+	EXPECT_EQ(0, sleeper_release(&self->sleepers[0], 0));
+}
+
+TEST_F(queue, slots_queues_and_domains_are_separate)
+{
+	sleeper_start(self->sleepers, self->fd, sleep_in(WAIT_SET, 1));
+	for (uint32_t bit = 1; bit; bit <<= 1) {
+		EXPECT_EQ(0, domain_wake_first(self->fd, SLOT ^ bit, WAIT_SET));
+		EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, WAIT_SET ^ bit));
+	}
+	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(domain_open(), SLOT, WAIT_SET));
+	EXPECT_TRUE(is_blocked(self->sleepers->tid));
+	EXPECT_EQ(0, sleeper_release(self->sleepers, WAIT_SET));
+}
+
+TEST_F(queue, a_notify_moves_waiters_in_order_without_waking_them)
+{
+	const struct objmon_wake notify = { .slot = SLOT,
+					    .notified_queue = WAIT_SET,
+					    .notified_ticket = CROWD - 2 };
+	struct sleeper *late = &self->sleepers[CROWD - 1];
+
+	for (int i = CROWD - 1; i >= 0; i--)
+		sleeper_start(&self->sleepers[i], self->fd, sleep_in(i == 1 ? 0 : WAIT_SET, i));
+	EXPECT_EQ(0, domain_call(self->fd, OBJMON_IOC_WAKE, &notify));
+	EXPECT_EQ(CROWD, count_blocked(self->sleepers, CROWD));
+
+	for (int i = 0; i < CROWD - 1; i++)
+		ASSERT_EQ(0, sleeper_release(&self->sleepers[i], 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_TRUE(is_blocked(late->tid));
+	EXPECT_EQ(0, sleeper_release(late, WAIT_SET));
+}
+
+TEST_F(queue, one_call_notifies_wakes_and_sleeps_but_never_wakes_itself)
+{
+	struct objmon_sleep all_three = sleep_in(WAIT_SET, 1);
+
+	all_three.wake.flags = OBJMON_WAKE_FIRST | OBJMON_WAKE_HERE;
+	all_three.wake.notified_queue = WAIT_SET;
+	all_three.wake.notified_ticket = ~0ULL;
+	sleeper_start(&self->sleepers[0], self->fd, sleep_in(WAIT_SET, 2));
+	sleeper_start(&self->sleepers[1], self->fd, all_three);
+
+	EXPECT_EQ(0, sleeper_join(&self->sleepers[0]));
+	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
+	EXPECT_EQ(0, sleeper_release(&self->sleepers[1], WAIT_SET));
+}
+
+TEST_F(queue, a_failed_check_ends_the_sleep_but_not_its_wake)
+{
+	static const uint32_t word = 42;
+
+	for (int i = 0; i < OBJMON_CHECKS; i++) {
+		struct objmon_sleep req = sleep_in(0, 2);
+
+		req.checks[0].address = req.checks[1].address = (uintptr_t)&word;
+		req.checks[0].expected = req.checks[1].expected = word;
+		sleeper_start(self->sleepers, self->fd, req);
+
+		req.ticket = 1;
+		req.wake.flags = OBJMON_WAKE_FIRST;
+		req.checks[i].expected++;
+		EXPECT_EQ(EAGAIN, domain_call(self->fd, OBJMON_IOC_SLEEP, &req));
+		EXPECT_EQ(0, sleeper_join(self->sleepers));
+	}
+}
+
+TEST_F(queue, a_sleeper_is_queued_before_its_checks_are_read)
+{
+	struct objmon_sleep req = sleep_in(0, 1);
+	struct trap trap;
+
+	SKIP_UNLESS_GUEST();
+	trap_open(&trap);
+	req.checks[0].address = (uintptr_t)trap.page;
+	sleeper_launch(self->sleepers, self->fd, &req);
+	trap_await_victim(&trap);
+
+	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	trap_close(&trap);
+	EXPECT_EQ(0, sleeper_join(self->sleepers));
+}
+
+TEST_F(queue, a_deadline_ends_the_sleep_no_sooner_and_leaves_the_queue)
+{
+	const clockid_t clocks[] = { CLOCK_MONOTONIC, CLOCK_REALTIME };
+
+	sleeper_start(self->sleepers, self->fd, sleep_in(0, 2));
+	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+		const uint64_t deadlines[] = { 0, 1, time_on(clocks[i]) + 30 * MILLISECOND };
+		struct objmon_sleep req = sleep_in(0, 1);
+
+		req.flags = i ? OBJMON_SLEEP_REALTIME : 0;
+		for (size_t j = 0; j < COUNT_OF(deadlines); j++) {
+			req.deadline = deadlines[j];
+			EXPECT_EQ(ETIMEDOUT, domain_call(self->fd, OBJMON_IOC_SLEEP, &req));
+			EXPECT_GE(time_on(clocks[i]), req.deadline);
+		}
+	}
+	EXPECT_EQ(0, sleeper_release(self->sleepers, 0));
+}
+
+TEST_F(queue, a_huge_deadline_does_not_wrap_into_the_past)
+{
+	const uint64_t deadlines[] = { INT64_MAX, 1ULL << 63, OBJMON_NEVER - 1 };
+
+	for (size_t i = 0; i < COUNT_OF(deadlines); i++) {
+		struct objmon_sleep req = sleep_in(0, 1);
+
+		req.deadline = deadlines[i];
+		sleeper_start(self->sleepers, self->fd, req);
+		EXPECT_EQ(0, sleeper_release(self->sleepers, 0));
+	}
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+TEST_F(queue, a_signal_ends_the_sleep_and_never_restarts_it)
+{
+	const struct sigaction action = { .sa_handler = ignore, .sa_flags = SA_RESTART };
+
+	ASSERT_EQ(0, sigaction(SIGUSR1, &action, NULL));
+	sleeper_start(&self->sleepers[0], self->fd, sleep_in(0, 1));
+	sleeper_start(&self->sleepers[1], self->fd, sleep_in(0, 2));
+	EXPECT_EQ(0, pthread_kill(self->sleepers[0].thread, SIGUSR1));
+	EXPECT_EQ(EINTR, sleeper_join(&self->sleepers[0]));
+	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
+	EXPECT_EQ(0, sleeper_release(&self->sleepers[1], 0));
+}
+
+TEST_F(queue, a_thread_bound_for_a_signal_handler_passes_its_wake_on)
+{
+	struct objmon_sleep req = sleep_in(0, 1);
+	struct trap trap;
+
+	SKIP_UNLESS_GUEST();
+	ASSERT_NE(SIG_ERR, signal(SIGUSR1, ignore));
+	sleeper_start(&self->sleepers[1], self->fd, sleep_in(0, 2));
+	trap_open(&trap);
+	req.checks[0].address = (uintptr_t)trap.page;
+	sleeper_launch(&self->sleepers[0], self->fd, &req);
+	trap_await_victim(&trap);
+
+	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
+	EXPECT_EQ(0, pthread_kill(self->sleepers[0].thread, SIGUSR1));
+	trap_close(&trap);
+	EXPECT_EQ(0, sleeper_join(&self->sleepers[0]));
+	EXPECT_EQ(0, sleeper_join(&self->sleepers[1]));
+}
+
+TEST_F(queue, closing_a_descriptor_wakes_all_and_retires_the_domain)
+{
+	struct objmon_hello hello = { .version = OBJMON_ABI_VERSION };
+	struct objmon_sleep req = sleep_in(0, 1);
+
+	for (int i = 0; i < 4; i++) {
+		req.wake.slot = SLOT + i / 2;
+		req.queue = i % 2;
+		sleeper_start(&self->sleepers[i], self->fd, req);
+	}
+	EXPECT_EQ(0, close(dup(self->fd)));
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(0, sleeper_join(&self->sleepers[i]));
+	EXPECT_EQ(ESTALE, domain_call(self->fd, OBJMON_IOC_SLEEP, &req));
+	EXPECT_EQ(ESTALE, domain_call(self->fd, OBJMON_IOC_HELLO, &hello));
+}
+
+TEST_F(queue, a_sleep_that_the_close_overtakes_is_refused)
+{
+	struct trap trap;
+
+	SKIP_UNLESS_GUEST();
+	trap_open(&trap);
+	/* The request reads as zeroes, which would otherwise time out. */
+	sleeper_launch(self->sleepers, self->fd, trap.page);
+	trap_await_victim(&trap);
+	EXPECT_EQ(0, close(dup(self->fd)));
+	trap_close(&trap);
+	EXPECT_EQ(ESTALE, sleeper_join(self->sleepers));
+}
+
+TEST_HARNESS_MAIN
