@@ -24,8 +24,7 @@ static int use_each_call(void *unused __maybe_unused)
 	CHECK(!pthread_mutex_timedlock(&mutex, &past) && !unlock(&mutex));
 	CHECK(!pthread_mutex_clocklock(&mutex, CLOCK_MONOTONIC, &past));
 	CHECK(objmon_held((objmon_t *)&mutex));
-	CHECK(objmon_counter(OBJMON_COUNT_ANONYMOUS) +
-		      objmon_counter(OBJMON_COUNT_BIASED) +
+	CHECK(objmon_counter(OBJMON_COUNT_ANONYMOUS) + objmon_counter(OBJMON_COUNT_BIASED) +
 		      objmon_counter(OBJMON_COUNT_THIN) ==
 	      4);
 
@@ -41,11 +40,10 @@ static int use_each_call(void *unused __maybe_unused)
 
 TEST(every_call_goes_through_objmon)
 {
-	struct outcome outcome =
-		run_child("OBJMON_STATS=1", use_each_call, NULL);
+	struct outcome outcome = run_child("OBJMON_STATS=1", use_each_call, NULL);
 
 	ASSERT_EQ(0, outcome.status)
-		TH_LOG("%s", outcome.output);
+	TH_LOG("%s", outcome.output);
 }
 
 TEST(a_signal_wakes_nobody_until_the_mutex_is_free)

@@ -29,8 +29,7 @@ struct cond {
 } __attribute__((__may_alias__));
 
 _Static_assert(sizeof(struct cond) <= sizeof(pthread_cond_t) &&
-		       offsetof(pthread_cond_t, __data.__wrefs) -
-				       offsetof(struct cond, glibc) <
+		       offsetof(pthread_cond_t, __data.__wrefs) - offsetof(struct cond, glibc) <
 			       sizeof(u64[2]) &&
 		       CLOCK_REALTIME == 0,
 	       "struct cond must overlay pthread_cond_t");
@@ -101,8 +100,7 @@ static void choose(struct cond *c, struct chosen *chosen, bool all)
 
 		line_remove(c, waiter);
 		waiter->next = NULL;
-		*(chosen->count++ ? &chosen->last->next : &chosen->first) =
-			waiter;
+		*(chosen->count++ ? &chosen->last->next : &chosen->first) = waiter;
 		chosen->last = waiter;
 		if (!all)
 			return;
@@ -110,8 +108,7 @@ static void choose(struct cond *c, struct chosen *chosen, bool all)
 }
 
 /* Unlock, and only then wake @chosen, who may free the condition. */
-static void guard_unlock(struct cond *c, struct thread *self,
-			 struct chosen chosen)
+static void guard_unlock(struct cond *c, struct thread *self, struct chosen chosen)
 {
 	while (!cas(&c->guard, guard_held_by(self), lineage())) {
 		store_ordered(&c->guard, guard_held_by(self));
@@ -231,8 +228,7 @@ static int wait_in_line(struct cond_wait *wait, const struct terms *terms)
 	return resume(wait) ?: err;
 }
 
-static int cond_wait(pthread_cond_t *pc, pthread_mutex_t *pm,
-		     struct until until, void *site)
+static int cond_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until, void *site)
 {
 	struct cond *c = (struct cond *)pc;
 	struct cond_wait wait = { .cond = c, .mutex = pm, .site = site };
@@ -281,8 +277,7 @@ EXPORT int pthread_cond_destroy(pthread_cond_t *pc)
 
 	if (is_glibcs(c))
 		return glibc()->pthread_cond_destroy(pc);
-	if (!load_acquire(&c->line) &&
-	    !(load_acquire(&c->guard) >> GUARD_HOLDER_SHIFT))
+	if (!load_acquire(&c->line) && !(load_acquire(&c->guard) >> GUARD_HOLDER_SHIFT))
 		return 0;
 
 	self = preload_self(CALLER);
@@ -327,8 +322,8 @@ EXPORT int pthread_cond_timedwait(pthread_cond_t *pc, pthread_mutex_t *pm,
 	return cond_wait(pc, pm, (struct until){ at, CLOCK_OF_COND }, CALLER);
 }
 
-EXPORT int pthread_cond_clockwait(pthread_cond_t *pc, pthread_mutex_t *pm,
-				  clockid_t clock, const struct timespec *at)
+EXPORT int pthread_cond_clockwait(pthread_cond_t *pc, pthread_mutex_t *pm, clockid_t clock,
+				  const struct timespec *at)
 {
 	if (!clock_is_supported(clock))
 		return EINVAL;

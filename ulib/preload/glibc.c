@@ -23,9 +23,8 @@ static struct glibc functions;
 static bool functions_found;
 static pthread_mutex_t bridge;
 
-#define GLIBC_FIND(name)               \
-	store_relaxed(&functions.name, \
-		      dlvsym(RTLD_NEXT, #name, VERSION_OF_##name));
+#define GLIBC_FIND(name) \
+	store_relaxed(&functions.name, dlvsym(RTLD_NEXT, #name, VERSION_OF_##name));
 
 const struct glibc *glibc(void)
 {
@@ -48,11 +47,12 @@ __attribute__((__constructor__)) static void glibc_start(void)
 	pthread_atfork(NULL, NULL, bridge_reset);
 }
 
-void bridge_cross(struct mutex *m)
+int bridge_cross(struct mutex *m)
 {
 	glibc()->pthread_mutex_lock(&bridge);
 	glibc()->pthread_mutex_unlock(&bridge);
 	m->bridged = false;
+	return 0;
 }
 
 static void bridge_leave(void *arg)
@@ -63,8 +63,7 @@ static void bridge_leave(void *arg)
 	mutex_resume(crossing->mutex, crossing->site);
 }
 
-static int wait_until(pthread_cond_t *pc, pthread_mutex_t *pm,
-		      struct until until)
+static int wait_until(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until)
 {
 	if (!until.at)
 		return glibc()->pthread_cond_wait(pc, pm);
@@ -74,8 +73,7 @@ static int wait_until(pthread_cond_t *pc, pthread_mutex_t *pm,
 }
 
 /* Wait on one of glibc's conditions, with any mutex. */
-int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until,
-	       void *site)
+int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until, void *site)
 {
 	struct crossing crossing = { (struct mutex *)pm, site };
 	struct _pthread_cleanup_buffer cleanup;
@@ -83,6 +81,7 @@ int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until,
 
 	if (!mutex_is_ours(pm))
 		return wait_until(pc, pm, until);
+	preload_self(site);
 	if (!mutex_may_unlock(crossing.mutex))
 		return EPERM;
 

@@ -15,21 +15,18 @@
 #define SAME_PLACE(ours, theirs) \
 	(offsetof(struct mutex, ours) == offsetof(pthread_mutex_t, __data.theirs))
 
-_Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) &&
-		       SAME_PLACE(owner, __owner) &&
-		       SAME_PLACE(glibc_users, __nusers) &&
-		       SAME_PLACE(kind, __kind),
+_Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) && SAME_PLACE(owner, __owner) &&
+		       SAME_PLACE(glibc_users, __nusers) && SAME_PLACE(kind, __kind),
 	       "struct mutex must overlay pthread_mutex_t");
 
 static const struct until forever = { NULL, CLOCK_MONOTONIC };
 
-/* The mutex in this thread's current call. Only a signal handler finds one. */
-static __thread struct mutex *working_on __attribute__((tls_model("initial-exec")));
+__thread struct caller caller __attribute__((tls_model("initial-exec")));
 
 static inline void work_on(struct mutex *m)
 {
 	signal_fence();
-	store_relaxed(&working_on, m);
+	store_relaxed(&caller.working_on, m);
 	signal_fence();
 }
 
@@ -44,46 +41,42 @@ static inline int type_of(const struct mutex *m)
 	return load_relaxed(&m->kind) & KIND_TYPE;
 }
 
-/* Ours, and of a type that does not care who its owner is. */
-static inline bool is_plain(const struct mutex *m)
+static inline bool is_default(const struct mutex *m)
 {
-	int kind = load_relaxed(&m->kind) & ~KIND_ELISION;
-
-	return likely(kind == PTHREAD_MUTEX_NORMAL) ||
-	       kind == PTHREAD_MUTEX_ADAPTIVE_NP;
+	return load_relaxed(&m->kind) == PTHREAD_MUTEX_DEFAULT;
 }
 
-static inline bool is_owner(const struct mutex *m, const struct thread *self)
+static inline bool checks_owner(const struct mutex *m)
 {
-	return load_relaxed(&m->owner) == self->tid;
+	return type_of(m) == PTHREAD_MUTEX_RECURSIVE || type_of(m) == PTHREAD_MUTEX_ERRORCHECK;
 }
 
-static inline int take_ownership(struct mutex *m, const struct thread *self)
+static inline bool is_owner(const struct mutex *m)
 {
-	store_relaxed(&m->owner, self->tid);
-	if (unlikely(m->bridged))
-		bridge_cross(m);
-	return 0;
+	return load_relaxed(&m->owner) == caller.tid;
+}
+
+static inline int take_ownership(struct mutex *m)
+{
+	store_relaxed(&m->owner, caller.tid);
+	return unlikely(m->bridged) ? bridge_cross(m) : 0;
 }
 
 /* The monitor cannot be unwound from, so a cancellation is polled for. */
-static __cold int enter_cancellably(struct thread *self, struct mutex *m,
-				    const struct terms *terms)
+static __cold int enter_cancellably(struct thread *self, struct mutex *m, const struct terms *terms)
 {
 	struct terms slice = *terms;
 	int err;
 
 	do {
 		pthread_testcancel();
-		slice.deadline = min_u64(terms_now(terms) + CANCEL_POLL_NS,
-					 terms->deadline);
+		slice.deadline = min_u64(terms_now(terms) + CANCEL_POLL_NS, terms->deadline);
 		err = monitor_enter(self, &m->monitor, &slice);
 	} while (err && slice.deadline != terms->deadline);
 	return err;
 }
 
-static noinline int enter_busy(struct thread *self, struct mutex *m,
-			       struct until until)
+static noinline int enter_busy(struct thread *self, struct mutex *m, struct until until)
 {
 	struct terms terms;
 	int cancel_type;
@@ -132,7 +125,7 @@ static __cold int deadlock(const struct until *until)
 static noinline int lock_slow(struct mutex *m, const struct until *until, void *site)
 {
 	struct thread *self = preload_self(site);
-	struct mutex *outer = load_relaxed(&working_on);
+	struct mutex *outer = load_relaxed(&caller.working_on);
 	int err = 0;
 
 	if (unlikely(outer == m) && !may_overtake(self, m, until))
@@ -141,19 +134,28 @@ static noinline int lock_slow(struct mutex *m, const struct until *until, void *
 	if (!monitor_try(self, &m->monitor, MODE_MUTEX))
 		err = until ? enter_busy(self, m, *until) : EBUSY;
 	work_on(outer);
-	return err ?: take_ownership(m, self);
+	return err ?: take_ownership(m);
 }
 
+/* It finds the mutex for itself, so that the fast path need save no register. */
+static noinline int lock_missed(const struct until *until, void *site)
+{
+	struct mutex *m = load_relaxed(&caller.working_on);
+
+	work_on(NULL);
+	return lock_slow(m, until, site);
+}
+
+/* With no @site, it is that of the function that this is inlined into. */
 static __always_inline int lock_once(struct mutex *m, const struct until *until, void *site)
 {
-	bool entered = false;
-
-	if (likely(!load_relaxed(&working_on))) {
-		work_on(m);
-		entered = objmon_enter_fast(&m->monitor.word);
-		work_on(NULL);
-	}
-	return likely(entered) ? take_ownership(m, current_thread) : lock_slow(m, until, site);
+	if (unlikely(load_relaxed(&caller.working_on)))
+		return lock_slow(m, until, site ?: CALLER);
+	work_on(m);
+	if (unlikely(!objmon_enter_fast(&m->monitor.word)))
+		return lock_missed(until, site ?: CALLER);
+	work_on(NULL);
+	return take_ownership(m);
 }
 
 static int lock_glibcs(pthread_mutex_t *pm, const struct until *until)
@@ -165,12 +167,12 @@ static int lock_glibcs(pthread_mutex_t *pm, const struct until *until)
 	return glibc()->pthread_mutex_clocklock(pm, until->clock, until->at);
 }
 
-static noinline int lock_any(struct mutex *m, const struct until *until,
-			     void *site)
+static noinline int lock_any(struct mutex *m, const struct until *until, void *site)
 {
 	if (is_glibcs(m))
 		return lock_glibcs((pthread_mutex_t *)m, until);
-	if (is_plain(m) || !is_owner(m, thread_self()))
+	preload_self(site);
+	if (!checks_owner(m) || !is_owner(m))
 		return lock_once(m, until, site);
 
 	if (type_of(m) == PTHREAD_MUTEX_ERRORCHECK)
@@ -181,11 +183,11 @@ static noinline int lock_any(struct mutex *m, const struct until *until,
 	return 0;
 }
 
-static __always_inline int lock(pthread_mutex_t *pm, const struct until *until, void *site)
+static __always_inline int lock(pthread_mutex_t *pm, const struct until *until)
 {
 	struct mutex *m = (struct mutex *)pm;
 
-	return likely(is_plain(m)) ? lock_once(m, until, site) : lock_any(m, until, site);
+	return likely(is_default(m)) ? lock_once(m, until, NULL) : lock_any(m, until, CALLER);
 }
 
 static struct waiter *take_due(struct mutex *m)
@@ -199,7 +201,7 @@ static struct waiter *take_due(struct mutex *m)
 static noinline int unlock_slow(struct mutex *m, void *site)
 {
 	struct thread *self = preload_self(site);
-	struct mutex *outer = load_relaxed(&working_on);
+	struct mutex *outer = load_relaxed(&caller.working_on);
 	struct waiter *due = load_ordered(&m->due) ? take_due(m) : NULL;
 
 	work_on(m);
@@ -211,37 +213,44 @@ static noinline int unlock_slow(struct mutex *m, void *site)
 	return 0;
 }
 
+static noinline int unlock_missed(void *site)
+{
+	struct mutex *m = load_relaxed(&caller.working_on);
+
+	work_on(NULL);
+	return unlock_slow(m, site);
+}
+
 /* Only the owner may trust its record: one outlasts a mutex that was reset. */
 static __always_inline int unlock_once(struct mutex *m, void *site)
 {
-	struct thread *self = current_thread;
-	bool exited = false;
-
-	if (unlikely(!self || !is_owner(m, self))) {
+	if (unlikely(!is_owner(m))) {
 		store_ordered(&m->owner, 0);
-		return unlock_slow(m, site);
+		return unlock_slow(m, site ?: CALLER);
 	}
 
 	/* Once it is clear, not even a signal handler adds to m->due. */
 	store_relaxed(&m->owner, 0);
 	signal_fence();
-	if (likely(!load_relaxed(&m->due) && !load_relaxed(&working_on))) {
-		work_on(m);
-		exited = objmon_exit_fast(&m->monitor.word);
-		work_on(NULL);
-	}
-	return likely(exited) ? 0 : unlock_slow(m, site);
+	if (unlikely(load_relaxed(&m->due)) || unlikely(load_relaxed(&caller.working_on)))
+		return unlock_slow(m, site ?: CALLER);
+	work_on(m);
+	if (unlikely(!objmon_exit_fast(&m->monitor.word)))
+		return unlock_missed(site ?: CALLER);
+	work_on(NULL);
+	return 0;
 }
 
 bool mutex_may_unlock(const struct mutex *m)
 {
-	return is_plain(m) || is_owner(m, thread_self());
+	return !checks_owner(m) || is_owner(m);
 }
 
 static noinline int unlock_any(struct mutex *m, void *site)
 {
 	if (is_glibcs(m))
 		return glibc()->pthread_mutex_unlock((pthread_mutex_t *)m);
+	preload_self(site);
 	if (!mutex_may_unlock(m))
 		return EPERM;
 	if (!m->depth)
@@ -258,8 +267,8 @@ static noinline int unlock_any(struct mutex *m, void *site)
  *	add to m->due		m->owner = 0
  *	load m->owner		load m->due
  */
-void mutex_wake_later(struct thread *self, struct mutex *m,
-		      struct waiter *first, struct waiter *last)
+void mutex_wake_later(struct thread *self, struct mutex *m, struct waiter *first,
+		      struct waiter *last)
 {
 	if (m->due_lineage != lineage()) {
 		store_relaxed(&m->due, NULL);
@@ -301,12 +310,11 @@ static bool attr_needs_glibc(const pthread_mutexattr_t *attr)
 	pthread_mutexattr_getpshared(attr, &shared);
 	pthread_mutexattr_getrobust(attr, &robust);
 	pthread_mutexattr_getprotocol(attr, &protocol);
-	return shared != PTHREAD_PROCESS_PRIVATE ||
-	       robust != PTHREAD_MUTEX_STALLED || protocol != PTHREAD_PRIO_NONE;
+	return shared != PTHREAD_PROCESS_PRIVATE || robust != PTHREAD_MUTEX_STALLED ||
+	       protocol != PTHREAD_PRIO_NONE;
 }
 
-EXPORT int pthread_mutex_init(pthread_mutex_t *pm,
-			      const pthread_mutexattr_t *attr)
+EXPORT int pthread_mutex_init(pthread_mutex_t *pm, const pthread_mutexattr_t *attr)
 {
 	int type = PTHREAD_MUTEX_DEFAULT;
 
@@ -333,24 +341,22 @@ EXPORT int pthread_mutex_destroy(pthread_mutex_t *pm)
 
 EXPORT int pthread_mutex_lock(pthread_mutex_t *pm)
 {
-	return lock(pm, &forever, CALLER);
+	return lock(pm, &forever);
 }
 
 EXPORT int pthread_mutex_trylock(pthread_mutex_t *pm)
 {
-	return lock(pm, NULL, CALLER);
+	return lock(pm, NULL);
 }
 
-EXPORT int pthread_mutex_timedlock(pthread_mutex_t *pm,
-				   const struct timespec *at)
+EXPORT int pthread_mutex_timedlock(pthread_mutex_t *pm, const struct timespec *at)
 {
 	const struct until until = { at, CLOCK_REALTIME };
 
 	return lock_any((struct mutex *)pm, &until, CALLER);
 }
 
-EXPORT int pthread_mutex_clocklock(pthread_mutex_t *pm, clockid_t clock,
-				   const struct timespec *at)
+EXPORT int pthread_mutex_clocklock(pthread_mutex_t *pm, clockid_t clock, const struct timespec *at)
 {
 	const struct until until = { at, clock };
 
@@ -363,6 +369,5 @@ EXPORT int pthread_mutex_unlock(pthread_mutex_t *pm)
 {
 	struct mutex *m = (struct mutex *)pm;
 
-	return likely(is_plain(m)) ? unlock_once(m, CALLER) :
-				     unlock_any(m, CALLER);
+	return likely(is_default(m)) ? unlock_once(m, NULL) : unlock_any(m, CALLER);
 }

@@ -75,11 +75,9 @@ static int sleep_once(struct slot *slot, u32 wakes, const struct terms *terms)
 
 	if (err == -ENODEV)
 		err = sys(futex, (long)&slot->wakes,
-			  FUTEX_WAIT_BITSET_PRIVATE |
-				  (realtime ? FUTEX_CLOCK_REALTIME : 0),
-			  wakes,
-			  terms->deadline == OBJMON_NEVER ? 0 : (long)&deadline,
-			  0, FUTEX_BITSET_MATCH_ANY);
+			  FUTEX_WAIT_BITSET_PRIVATE | (realtime ? FUTEX_CLOCK_REALTIME : 0), wakes,
+			  terms->deadline == OBJMON_NEVER ? 0 : (long)&deadline, 0,
+			  FUTEX_BITSET_MATCH_ANY);
 	return err == -ETIMEDOUT ? ETIMEDOUT : 0;
 }
 
@@ -119,7 +117,10 @@ int park_wait(struct park *park, const struct terms *terms)
 	if (spin_for_release(park))
 		return 0;
 
-	queue_publish(park->self, &(struct blocked){ .slot = slot->item.index, .queue = PARK_QUEUE, .since = now_ns(), .object = slot->object });
+	queue_publish(park->self, &(struct blocked){ .slot = slot->item.index,
+						     .queue = PARK_QUEUE,
+						     .since = now_ns(),
+						     .object = slot->object });
 	while (!err && prepare_to_sleep(park, &wakes)) {
 		if (load_ordered(&stirs) != park->stirs)
 			return EINTR;

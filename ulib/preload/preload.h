@@ -41,6 +41,18 @@ struct mutex {
 	bool bridged;
 } __attribute__((__may_alias__));
 
+/**
+ * struct caller - what the fast paths know of their thread
+ * @working_on: the mutex in its current call; only a signal handler finds one
+ * @tid: as of its last out-of-line call, which may have been before a fork()
+ */
+struct caller {
+	struct mutex *working_on;
+	int tid;
+};
+
+extern __thread struct caller caller __attribute__((tls_model("initial-exec")));
+
 /* waiter.state. Of the first two, the one that is set first decides. */
 #define PARK_CHOSEN (1U << 0) /* a signal took it out of the line */
 #define PARK_LEAVING (1U << 1) /* it will take itself out */
@@ -56,20 +68,14 @@ struct park {
 };
 
 /* The functions that we replace, as glibc has them. */
-#define GLIBC_FUNCTIONS(each)        \
-	each(pthread_mutex_init)     \
-	each(pthread_mutex_destroy)  \
-	each(pthread_mutex_lock)     \
-	each(pthread_mutex_trylock)  \
-	each(pthread_mutex_clocklock) \
-	each(pthread_mutex_unlock)   \
-	each(pthread_cond_init)      \
-	each(pthread_cond_destroy)   \
-	each(pthread_cond_signal)    \
-	each(pthread_cond_broadcast) \
-	each(pthread_cond_wait)      \
-	each(pthread_cond_timedwait) \
-	each(pthread_cond_clockwait)
+#define GLIBC_FUNCTIONS(each)                                                                \
+	each(pthread_mutex_init) each(pthread_mutex_destroy) each(pthread_mutex_lock)        \
+		each(pthread_mutex_trylock) each(pthread_mutex_clocklock)                    \
+			each(pthread_mutex_unlock) each(pthread_cond_init)                   \
+				each(pthread_cond_destroy) each(pthread_cond_signal)         \
+					each(pthread_cond_broadcast) each(pthread_cond_wait) \
+						each(pthread_cond_timedwait)                 \
+							each(pthread_cond_clockwait)
 
 struct glibc {
 #define GLIBC_MEMBER(name) __typeof__(name) *(name);
@@ -90,8 +96,8 @@ bool mutex_may_unlock(const struct mutex *m);
 /* The unlock and the lock at either end of a wait. */
 void mutex_suspend(struct mutex *m, void *site);
 void mutex_resume(struct mutex *m, void *site);
-void mutex_wake_later(struct thread *self, struct mutex *m,
-		      struct waiter *first, struct waiter *last);
+void mutex_wake_later(struct thread *self, struct mutex *m, struct waiter *first,
+		      struct waiter *last);
 
 /* park.c */
 void park_begin(struct park *park, struct thread *self, void *cond);
@@ -103,18 +109,17 @@ void park_stir(const void *cond);
 
 /* glibc.c */
 const struct glibc *glibc(void);
-int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until,
-	       void *site);
-__cold void bridge_cross(struct mutex *m);
+int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until, void *site);
+/* Returns 0, so that a lock can end in it. */
+__cold int bridge_cross(struct mutex *m);
 
 /*
  * The handlers that glibc's own waits use. Unlike pthread_cleanup_push(), they
  * also run for a longjmp() out of a signal handler.
  */
-EXPORT void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer,
-				  void (*routine)(void *), void *arg);
-EXPORT void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer,
-				 int execute);
+EXPORT void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+				  void *arg);
+EXPORT void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
 /* The first step of every out-of-line call; constructors may not have run. */
 static inline struct thread *preload_self(void *site)
@@ -123,6 +128,7 @@ static inline struct thread *preload_self(void *site)
 
 	if (unlikely(!load_relaxed(&process->signal_safe)))
 		store_ordered(&process->signal_safe, true);
+	caller.tid = self->tid;
 	self->site = site;
 	return self;
 }

@@ -9,7 +9,10 @@ static int wait_already_cancelled(void *arg)
 
 TEST(a_pending_cancellation_ends_a_wait)
 {
-	ASSERT_EQ(ECANCELED, in_thread(wait_already_cancelled, &gate));
+	struct worker waiter;
+
+	start(&waiter, wait_already_cancelled, &gate);
+	ASSERT_EQ(ECANCELED, finish(&waiter));
 	ASSERT_EQ(1, gate.arrived);
 	ASSERT_EQ(0, try_and_unlock(&gate.mutex));
 	ASSERT_EQ(0, pthread_cond_destroy(&gate.cond));

@@ -3,7 +3,13 @@
 
 #define CROWD 4
 
-enum mutex_kind { PRIVATE, ERRORCHECK, SHARED, ROBUST, INHERIT };
+enum mutex_kind {
+	PRIVATE,
+	ERRORCHECK,
+	SHARED,
+	ROBUST,
+	INHERIT
+};
 
 static void init_kind(pthread_mutex_t *mutex, enum mutex_kind kind)
 {
@@ -33,8 +39,11 @@ FIXTURE_VARIANT(cond)
 	enum mutex_kind kind;
 };
 
-#define PAIRING(name, sharing, kind) \
-	FIXTURE_VARIANT_ADD(cond, name){ PTHREAD_PROCESS_##sharing, kind }
+#define PAIRING(name, sharing, kind)            \
+	FIXTURE_VARIANT_ADD(cond, name)         \
+	{                                       \
+		PTHREAD_PROCESS_##sharing, kind \
+	}
 
 PAIRING(with_default, PRIVATE, PRIVATE);
 PAIRING(with_errorcheck, PRIVATE, ERRORCHECK);
@@ -96,12 +105,10 @@ TEST_F(cond, times_out_on_its_own_clock_or_the_one_given)
 	ASSERT_TRUE(is_past(CLOCK_MONOTONIC, soon));
 
 	soon = after_ms(CLOCK_REALTIME, SOON_MS);
-	ASSERT_EQ(ETIMEDOUT,
-		  pthread_cond_clockwait(cond, mutex, CLOCK_REALTIME, &soon));
+	ASSERT_EQ(ETIMEDOUT, pthread_cond_clockwait(cond, mutex, CLOCK_REALTIME, &soon));
 	ASSERT_TRUE(is_past(CLOCK_REALTIME, soon));
 
-	ASSERT_EQ(EINVAL,
-		  pthread_cond_clockwait(cond, mutex, CLOCK_BOOTTIME, &soon));
+	ASSERT_EQ(EINVAL, pthread_cond_clockwait(cond, mutex, CLOCK_BOOTTIME, &soon));
 	soon = (struct timespec){ 0, 1000000000 };
 	ASSERT_EQ(EINVAL, pthread_cond_timedwait(cond, mutex, &soon));
 	soon = (struct timespec){ -1, 0 };
@@ -184,8 +191,7 @@ static int race_with_timeouts(void *arg)
 TEST_F(cond, loses_no_signal_to_a_timeout)
 {
 	for (int i = 0; i < CROWD; i++)
-		start(&self->crowd[i], i ? pass_the_ticket_on : race_with_timeouts,
-		      &self->gate);
+		start(&self->crowd[i], i ? pass_the_ticket_on : race_with_timeouts, &self->gate);
 	admit(&self->gate, 1);
 	finish_all(self->crowd, CROWD);
 	ASSERT_EQ(1, self->gate.tickets);

@@ -78,7 +78,6 @@ __attribute__((constructor)) static void start_early(void)
 	allocate(NULL);
 	use_recursive_mutex();
 	use_robust_mutex();
-	check(pthread_create(&thread, NULL, allocate, NULL) ||
-	      pthread_join(thread, NULL));
+	check(pthread_create(&thread, NULL, allocate, NULL) || pthread_join(thread, NULL));
 	puts("early library ran");
 }

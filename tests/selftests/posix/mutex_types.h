@@ -13,18 +13,18 @@ FIXTURE_VARIANT(mutex)
 	const pthread_mutex_t *initializer;
 };
 
-#define MUTEX_TYPE(name, type, initializer)                           \
-	static const pthread_mutex_t name##_mutex = initializer;      \
-	FIXTURE_VARIANT_ADD(mutex, name){ type, NULL };               \
-	FIXTURE_VARIANT_ADD(mutex, static_##name){ type, &name##_mutex }
+#define MUTEX_TYPE(name, type, initializer)                      \
+	static const pthread_mutex_t name##_mutex = initializer; \
+	FIXTURE_VARIANT_ADD(mutex, name){ type, NULL };          \
+	FIXTURE_VARIANT_ADD(mutex, static_##name)                \
+	{                                                        \
+		type, &name##_mutex                              \
+	}
 
 MUTEX_TYPE(normal, PTHREAD_MUTEX_NORMAL, PTHREAD_MUTEX_INITIALIZER);
-MUTEX_TYPE(adaptive, PTHREAD_MUTEX_ADAPTIVE_NP,
-	   PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP);
-MUTEX_TYPE(recursive, PTHREAD_MUTEX_RECURSIVE,
-	   PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP);
-MUTEX_TYPE(errorcheck, PTHREAD_MUTEX_ERRORCHECK,
-	   PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP);
+MUTEX_TYPE(adaptive, PTHREAD_MUTEX_ADAPTIVE_NP, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP);
+MUTEX_TYPE(recursive, PTHREAD_MUTEX_RECURSIVE, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP);
+MUTEX_TYPE(errorcheck, PTHREAD_MUTEX_ERRORCHECK, PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP);
 
 FIXTURE_SETUP(mutex)
 {
@@ -33,8 +33,7 @@ FIXTURE_SETUP(mutex)
 	else
 		init_mutex(&self->m, variant->type);
 	self->recursive = variant->type == PTHREAD_MUTEX_RECURSIVE;
-	self->checked = self->recursive ||
-			variant->type == PTHREAD_MUTEX_ERRORCHECK;
+	self->checked = self->recursive || variant->type == PTHREAD_MUTEX_ERRORCHECK;
 }
 
 FIXTURE_TEARDOWN(mutex)
@@ -48,8 +47,7 @@ TEST_F(mutex, answers_a_relock)
 
 	ASSERT_EQ(0, lock(&self->m));
 	ASSERT_EQ(self->recursive ? 0 : EBUSY, pthread_mutex_trylock(&self->m));
-	ASSERT_EQ(self->recursive ? 0 : blocked,
-		  pthread_mutex_timedlock(&self->m, &soon));
+	ASSERT_EQ(self->recursive ? 0 : blocked, pthread_mutex_timedlock(&self->m, &soon));
 	if (self->checked)
 		ASSERT_EQ(self->recursive ? 0 : EDEADLK, lock(&self->m));
 
@@ -65,8 +63,7 @@ TEST_F(mutex, answers_an_unlock_by_another_thread)
 	/* The first round meets a fresh mutex, and the others a used one. */
 	for (int round = 0; round < 3; round++) {
 		ASSERT_EQ(0, lock(&self->m));
-		ASSERT_EQ(self->checked ? EPERM : 0,
-			  in_thread(unlock, &self->m));
+		ASSERT_EQ(self->checked ? EPERM : 0, in_thread(unlock, &self->m));
 		if (self->checked)
 			ASSERT_EQ(0, unlock(&self->m));
 		ASSERT_EQ(0, try_and_unlock(&self->m));
@@ -139,8 +136,7 @@ TEST_F(mutex, answers_a_wait_by_a_thread_that_lacks_it)
 
 	ASSERT_EQ(self->checked ? EPERM : ETIMEDOUT,
 		  pthread_cond_timedwait(&cond, &self->m, &soon));
-	ASSERT_EQ(self->checked ? 0 : EBUSY,
-		  in_thread(try_and_unlock, &self->m));
+	ASSERT_EQ(self->checked ? 0 : EBUSY, in_thread(try_and_unlock, &self->m));
 	ASSERT_EQ(0, pthread_cond_destroy(&cond));
 }
 
@@ -161,8 +157,7 @@ static int count_up(void *arg)
 		int value;
 
 		if (i % 3 == 0)
-			CHECK(!pthread_mutex_clocklock(counter->mutex,
-						      CLOCK_MONOTONIC, &never));
+			CHECK(!pthread_mutex_clocklock(counter->mutex, CLOCK_MONOTONIC, &never));
 		else if (i % 3 == 1 || pthread_mutex_trylock(counter->mutex))
 			CHECK(!lock(counter->mutex));
 		value = counter->value;

@@ -13,8 +13,7 @@ TEST(timed_lock_ends_at_its_deadline_on_either_clock)
 		struct timespec soon = after_ms(clocks[i], SOON_MS);
 
 		errno = EDOM;
-		ASSERT_EQ(ETIMEDOUT,
-			  pthread_mutex_clocklock(&plain, clocks[i], &soon));
+		ASSERT_EQ(ETIMEDOUT, pthread_mutex_clocklock(&plain, clocks[i], &soon));
 		ASSERT_EQ(EDOM, errno);
 		ASSERT_TRUE(is_past(clocks[i], soon));
 	}
@@ -24,8 +23,7 @@ TEST(timed_lock_judges_its_deadline_only_if_it_must_block)
 {
 	const struct timespec malformed = { 1, -1 }, before_1970 = { -1, 0 };
 
-	ASSERT_EQ(EINVAL, pthread_mutex_clocklock(&plain, CLOCK_BOOTTIME,
-						  &before_1970));
+	ASSERT_EQ(EINVAL, pthread_mutex_clocklock(&plain, CLOCK_BOOTTIME, &before_1970));
 	ASSERT_EQ(0, pthread_mutex_timedlock(&plain, &malformed));
 	ASSERT_EQ(EINVAL, pthread_mutex_timedlock(&plain, &malformed));
 	ASSERT_EQ(ETIMEDOUT, pthread_mutex_timedlock(&plain, &before_1970));

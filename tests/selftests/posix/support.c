@@ -26,14 +26,12 @@ bool is_past(clockid_t clock, struct timespec time)
 {
 	struct timespec now = after_ms(clock, 0);
 
-	return now.tv_sec == time.tv_sec ? now.tv_nsec >= time.tv_nsec :
-					   now.tv_sec > time.tv_sec;
+	return now.tv_sec == time.tv_sec ? now.tv_nsec >= time.tv_nsec : now.tv_sec > time.tv_sec;
 }
 
 void handle(int signal, void (*handler)(int))
 {
-	CHECK(!sigaction(signal, &(struct sigaction){ .sa_handler = handler },
-			NULL));
+	CHECK(!sigaction(signal, &(struct sigaction){ .sa_handler = handler }, NULL));
 }
 
 static void *act(void *arg)
@@ -47,9 +45,7 @@ static void *act(void *arg)
 
 void start(struct worker *worker, step_fn *step, void *arg)
 {
-	*worker = (struct worker){ .step = step,
-				 .arg = arg,
-				 .result = ECANCELED };
+	*worker = (struct worker){ .step = step, .arg = arg, .result = ECANCELED };
 	CHECK(!pthread_create(&worker->thread, NULL, act, worker));
 }
 
@@ -63,14 +59,6 @@ int finish(struct worker *worker)
 {
 	CHECK(!pthread_join(worker->thread, NULL));
 	return worker->result;
-}
-
-int in_thread(step_fn *step, void *arg)
-{
-	struct worker worker;
-
-	start(&worker, step, arg);
-	return finish(&worker);
 }
 
 int lock(void *mutex)
@@ -165,6 +153,6 @@ void admit(struct gate *gate, int count)
 	CHECK(!lock(&gate->mutex));
 	gate->tickets += count;
 	CHECK(!(count == 1 ? pthread_cond_signal(&gate->cond) :
-			    pthread_cond_broadcast(&gate->cond)));
+			     pthread_cond_broadcast(&gate->cond)));
 	CHECK(!unlock(&gate->mutex));
 }

@@ -44,7 +44,6 @@ void start(struct worker *worker, step_fn *step, void *arg);
 void await_asleep(struct worker *worker);
 /* The step's result, or ECANCELED. */
 int finish(struct worker *worker);
-int in_thread(step_fn *step, void *arg);
 
 /* Steps on a mutex. */
 int lock(void *mutex);

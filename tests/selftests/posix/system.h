@@ -29,8 +29,7 @@ static int wait_on_the_monotonic_clock(void *unused __maybe_unused)
 
 	CHECK(!lock(&inner_gate.mutex));
 	inner_gate.arrived++;
-	return pthread_cond_clockwait(&inner_gate.cond, &inner_gate.mutex,
-				      CLOCK_MONOTONIC, &never);
+	return pthread_cond_clockwait(&inner_gate.cond, &inner_gate.mutex, CLOCK_MONOTONIC, &never);
 }
 
 TEST(only_wall_clock_deadlines_follow_a_step)
@@ -81,8 +80,7 @@ static int close_everything_under_sleepers(void *unused __maybe_unused)
 	CHECK(!finish(&waiter));
 
 	for (int fd = file; fd < DESCRIPTORS; fd++)
-		CHECK(!fstat(fd, &status) && S_ISREG(status.st_mode) &&
-		     !status.st_size);
+		CHECK(!fstat(fd, &status) && S_ISREG(status.st_mode) && !status.st_size);
 	return 0;
 }
 

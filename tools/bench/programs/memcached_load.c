@@ -45,8 +45,7 @@ static int connect_to_server(void)
 }
 
 /* Send @request, and read into @reply until it ends with @ending. */
-static void ask(int fd, const char *request, const char *ending,
-		char reply[LINE])
+static void ask(int fd, const char *request, const char *ending, char reply[LINE])
 {
 	size_t used = 0, size = strlen(ending);
 
@@ -76,8 +75,7 @@ static void make_request(int fd, int client, long i)
 
 	snprintf(value, sizeof(value), "\r\n%012ld\r\n", i / 4);
 	if (i % 4 == 0) {
-		snprintf(request, LINE, "set %d:%ld 0 0 12%s", client, key,
-			 value);
+		snprintf(request, LINE, "set %d:%ld 0 0 12%s", client, key, value);
 		ask(fd, request, "\r\n", reply);
 		expect(reply, "STORED");
 	} else if (i % 4 == 3) {
@@ -117,8 +115,7 @@ static void run_clients(double *latencies)
 
 	for (int i = 0; i < CLIENTS; i++) {
 		clients[i] = (struct client){ 0, i, latencies + i * requests };
-		if (pthread_create(&clients[i].thread, NULL, run_client,
-				   &clients[i]))
+		if (pthread_create(&clients[i].thread, NULL, run_client, &clients[i]))
 			errx(EXIT_FAILURE, "cannot start a thread");
 	}
 	for (int i = 0; i < CLIENTS; i++)
