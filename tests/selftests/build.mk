@@ -47,3 +47,5 @@ KSELFTEST_SCRIPT_FILES += tests/selftests/lib/cases.sh $(KSELFTEST_DIR)/counter-
 $(KSELFTEST_DIR)/counter-tsan: tests/selftests/user/counter.c $(LIBOBJMON_A)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fsanitize=thread -o $@ $^
+
+$(KSELFTEST_DIR)/class_test: LDLIBS += -Wl,--wrap=clock_gettime
