@@ -15,8 +15,7 @@
 long sys_call(long number, const long args[6])
 {
 	int saved = errno;
-	long ret = syscall(number, args[0], args[1], args[2], args[3], args[4],
-			   args[5]);
+	long ret = syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
 
 	if (ret == -1)
 		ret = -errno;

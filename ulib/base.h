@@ -14,8 +14,7 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
-#define container_of(ptr, type, member) \
-	((type *)((char *)(ptr) - offsetof(type, member)))
+#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define __aligned(bytes) __attribute__((__aligned__(bytes)))
@@ -37,9 +36,8 @@ typedef uint64_t u64;
 #define fetch_or(p, v) __atomic_fetch_or(p, v, __ATOMIC_SEQ_CST)
 #define fetch_and(p, v) __atomic_fetch_and(p, v, __ATOMIC_SEQ_CST)
 /* On failure, try_cas() leaves the current value in *@old. */
-#define try_cas(p, old, v)                                              \
-	__atomic_compare_exchange_n(p, old, v, false, __ATOMIC_SEQ_CST, \
-				    __ATOMIC_SEQ_CST)
+#define try_cas(p, old, v) \
+	__atomic_compare_exchange_n(p, old, v, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 #define cas(p, old, v) __sync_bool_compare_and_swap(p, old, v)
 
 /* Orders this thread against its own signal handlers. */
@@ -69,8 +67,7 @@ static inline u64 now_ns(void)
 
 static inline struct timespec to_timespec(u64 ns)
 {
-	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC),
-				  (long)(ns % NSEC_PER_SEC) };
+	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
 }
 
 /* A bijection that spreads each bit of @x over the result. */

@@ -6,10 +6,13 @@
  */
 #include "monitor.h"
 
-/* Thin enters between trials. A thread that loses biases tries less often. */
-#define EARN_PERIOD_MIN 128
-#define EARN_PERIOD_MAX 65536
-#define EARN_PERIOD_DECAY 256
+/*
+ * Thin enters between trials. The period drifts up to USUAL, halves with each
+ * bias that the thread earns, and leaps with each that it loses.
+ */
+#define EARN_PERIOD_MIN 64
+#define EARN_PERIOD_USUAL 2048
+#define EARN_PERIOD_MAX 131072
 
 /* The policy field during a trial: part of the thread's index, and a count. */
 #define TRIAL_STEPS 16
@@ -18,12 +21,15 @@ static void restart_countdown(struct thread *self)
 {
 	u32 period = load_relaxed(&self->earn_period);
 
+	if (period < EARN_PERIOD_USUAL)
+		store_relaxed(&self->earn_period, period + period / 4);
 	/* Jitter keeps the samples from falling on one object of a cycle. */
 	self->view.countdown = (int32_t)(period + scramble(thread_serial(self)) % 16);
 }
 
 void bias_reset(struct thread *thread)
 {
+	thread->view.no_trials = process->settings[SETTING_BIAS] ? 0 : ~0ULL;
 	store_relaxed(&thread->earn_period, EARN_PERIOD_MIN);
 	restart_countdown(thread);
 }
@@ -32,7 +38,7 @@ void bias_discourage(struct thread *holder)
 {
 	u32 period = load_relaxed(&holder->earn_period);
 
-	store_relaxed(&holder->earn_period, min_u64(2ULL * period, EARN_PERIOD_MAX));
+	store_relaxed(&holder->earn_period, min_u64(8ULL * period, EARN_PERIOD_MAX));
 }
 
 static u64 biased_to(const struct thread *self, u64 header)
@@ -45,7 +51,8 @@ static u64 win_trial(struct thread *self, u64 header)
 {
 	u32 period = load_relaxed(&self->earn_period);
 
-	store_relaxed(&self->earn_period, period - period / EARN_PERIOD_DECAY);
+	if (period >= 2 * EARN_PERIOD_MIN)
+		store_relaxed(&self->earn_period, period / 2);
 	return biased_to(self, header);
 }
 
@@ -56,10 +63,10 @@ static u64 run_trial(struct thread *self, objmon_t *m, u64 header)
 	u64 steps = progress % TRIAL_STEPS;
 
 	if (!progress) {
-		if (--self->view.countdown > 0)
+		if (!objmon_trial_due(&self->view, header))
 			return header;
 		restart_countdown(self);
-		if (OBJMON_GET(HASH, header) || !class_may_bias(class_of(m, header)))
+		if (!class_may_bias(class_of(m, header)))
 			return header;
 		return header | start | OBJMON_PUT(POLICY, 1);
 	}

@@ -49,6 +49,43 @@ u64 class_prototype(u32 index)
 	return load_relaxed(&process->prototypes[index]);
 }
 
+/* What a zero word stands for. Once that is neutral for good, it is inlined. */
+u64 class_cache_fresh(struct thread *self)
+{
+	bool final = delay_is_over();
+	u64 header = class_prototype(0);
+
+	if (final && header == OBJMON_MARK_NEUTRAL)
+		self->view.fresh = header;
+	return header;
+}
+
+/*
+ * Each thread keeps a copy of the default class's prototype, biased to itself.
+ * advance_epoch() changes the prototype and then voids the copies, so a copy is
+ * good if the prototype is unchanged after it was stored.
+ */
+void class_cache_bias(struct thread *self)
+{
+	u64 prototype = load_relaxed(&process->prototypes[0]);
+	u64 bias = prototype | self->view.identity;
+
+	if (likely(load_relaxed(&self->view.bias) == bias))
+		return;
+	store_ordered(&self->view.bias, bias);
+	if (load_ordered(&process->prototypes[0]) != prototype)
+		store_ordered(&self->view.bias, NO_BIAS_CACHED);
+}
+
+static void void_cached_biases(void)
+{
+	struct thread *thread;
+
+	for_each_thread(thread)
+		if (load_ordered(&thread->view.bias) != NO_BIAS_CACHED)
+			store_ordered(&thread->view.bias, NO_BIAS_CACHED);
+}
+
 /*
  * Has a barrier already run since the holder of @biased could last enter under
  * it? The caller has claimed the word, and still has to read the record.
@@ -82,6 +119,8 @@ static void advance_epoch(u32 index)
 		return;
 	old = load_relaxed(prototype);
 	store_ordered(prototype, OBJMON_SET(EPOCH, old, OBJMON_GET(EPOCH, old) + 1));
+	if (!index)
+		void_cached_biases();
 	barrier_on(0);
 	store_ordered(phase, before + 2);
 }

@@ -13,11 +13,7 @@
 #define NOTE_OWNER "objmon"
 #define NOTE_ANCHOR 1
 
-/* A static program has no use for these, and is warned if it links them. */
-#pragma weak dladdr1
-#pragma weak dlopen
-
-__attribute__((used)) struct process *copy_anchor;
+__attribute__((used)) struct anchor copy_anchor;
 
 /* The note holds the distance from itself to the anchor. */
 __asm__(".pushsection .note.objmon.anchor, \"a\", %note\n"
@@ -33,7 +29,7 @@ static size_t padded(size_t size, size_t alignment)
 	return (size + alignment - 1) & -alignment;
 }
 
-static struct process **anchor_in(char *notes, const Elf64_Phdr *segment)
+static struct anchor *anchor_in(char *notes, const Elf64_Phdr *segment)
 {
 	size_t alignment = segment->p_align == 8 ? 8 : 4;
 
@@ -54,22 +50,22 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *result)
 	(void)size;
 	for (int i = 0; i < object->dlpi_phnum; i++) {
 		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-		struct process **anchor;
+		struct anchor *anchor;
 
 		if (segment->p_type != PT_NOTE)
 			continue;
 		anchor = anchor_in((char *)(object->dlpi_addr + segment->p_vaddr), segment);
 		if (anchor) {
-			*(struct process ***)result = anchor;
+			*(struct anchor **)result = anchor;
 			return 1;
 		}
 	}
 	return 0;
 }
 
-struct process **copies_anchor(void)
+struct anchor *copies_anchor(void)
 {
-	struct process **anchor = &copy_anchor;
+	struct anchor *anchor = &copy_anchor;
 
 	dl_iterate_phdr(search_object, &anchor);
 	return anchor;
@@ -79,9 +75,13 @@ struct process **copies_anchor(void)
 void copies_pin(void)
 {
 	struct link_map *object;
+	void *(*reopen)(const char *name, int flags);
 	Dl_info info;
 
-	if (dladdr1 && dlopen && dladdr1(&copy_anchor, &info, (void **)&object, RTLD_DL_LINKMAP) &&
-	    *object->l_name)
-		dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	if (!dladdr1(&copy_anchor, &info, (void **)&object, RTLD_DL_LINKMAP) || !*object->l_name)
+		return;
+
+	/* By name, as the linker warns a static program that refers to it. */
+	reopen = dlsym(RTLD_DEFAULT, "dlopen");
+	reopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }

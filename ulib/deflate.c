@@ -47,6 +47,8 @@ int objmon_deflate(objmon_t *m)
 	/* Pin it, or the slot could be another object's while we read it. */
 	while (!slot) {
 		word = word_read(m);
+		if (objmon_mark_state(word) == OBJMON_STATE_CLAIMED)
+			return EBUSY;
 		if (!objmon_mark_has_slot(word))
 			return record_in_use(m, word) ? EBUSY : 0;
 		if (word & in_use)

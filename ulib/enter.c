@@ -87,7 +87,12 @@ int monitor_contend(struct thread *self, objmon_t *m, const struct terms *terms)
 
 	if (err)
 		return take_orphan(self, m, terms->mode) ? 0 : err;
-	return spin_to_enter(self, m, terms) ? 0 : queue_to_enter(self, m, terms);
+
+	store_relaxed(&self->contended, m);
+	if (!spin_to_enter(self, m, terms))
+		err = queue_to_enter(self, m, terms);
+	store_relaxed(&self->contended, NULL);
+	return err;
 }
 
 int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms)

@@ -50,6 +50,8 @@ bool entry_join(struct entry *entry, objmon_t *m)
 		return false;
 
 	entry->slot = slot;
+	if (entry->mode & MODE_RING)
+		store_relaxed(&slot->has_requests, true);
 	entry->ticket = fetch_add(&slot->tickets, 1) + 1;
 	entry->newcomer = true;
 	entry->blocked_at = now_ns();
@@ -117,10 +119,19 @@ static bool try_take(struct entry *entry, u64 *word)
 	return true;
 }
 
+/* Might the heir be slow to act: caught by a signal handler, or on a ring that nobody reaps? */
+static bool needs_lease(const struct entry *entry, u64 word)
+{
+	if (entry->slot->fair)
+		return false;
+	if (entry->newcomer && word & (OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED))
+		return true;
+	return load_relaxed(&entry->slot->has_requests) && !(entry->mode & MODE_RING);
+}
+
 /* Enter, or else fill in @sleep. Its deadline is monotonic, and only a hint. */
 bool entry_look(struct entry *entry, struct objmon_sleep *sleep)
 {
-	const u64 promised = OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED;
 	struct slot *slot = entry->slot;
 	u32 wakes = entry->newcomer ? entry->wakes : load_ordered(&slot->wakes);
 	u64 word;
@@ -141,7 +152,7 @@ bool entry_look(struct entry *entry, struct objmon_sleep *sleep)
 		.deadline = OBJMON_NEVER,
 		.checks = { { (uintptr_t)&slot->wakes, wakes, 0 } },
 	};
-	if (entry->newcomer && word & promised && !slot->fair)
+	if (needs_lease(entry, word))
 		sleep->deadline = now_ns() + LEASE_NS;
 	entry->newcomer = false;
 	return false;
@@ -186,9 +197,8 @@ int entry_run(struct entry *entry, const struct terms *terms)
 	struct objmon_sleep sleep;
 	int err = 0;
 
-	queue_publish(self,
-		      &(struct blocked){ entry->slot->item.index, OBJMON_ENTRY_QUEUE, entry->ticket,
-					 entry->blocked_at, slot_object(entry->slot) });
+	queue_publish(self, &(struct blocked){ entry->slot->item.index, OBJMON_ENTRY_QUEUE,
+					       entry->ticket, entry->blocked_at });
 	while (!spin_as_heir(entry, terms) && !entry_look(entry, &sleep)) {
 		err = terms_check(self, terms);
 		if (err) {

@@ -41,6 +41,7 @@ static void recover_threads(void)
 	for_each_thread(thread) {
 		for (u32 i = 0; i < OBJMON_RECORDS; i++)
 			recover_record(thread, &thread->view.records[i]);
+		thread->view.bias = NO_BIAS_CACHED;
 		if (process->settings[SETTING_STATS])
 			memset(thread->counters, 0, sizeof(thread->counters));
 		if (thread->state != THREAD_RUNNING || !thread->tid)

@@ -28,6 +28,7 @@
  */
 #define MODE_POSIX (1U << 2)
 #define MODE_NO_REENTRY (1U << 3) /* the owner blocks like anyone else */
+#define MODE_RING (1U << 4) /* a request, which acts only when its event loop turns */
 
 /* How long a call may block, and what else ends it. */
 struct terms {
@@ -99,6 +100,8 @@ bool interrupt_clear(struct thread *self);
 struct class *class_of(const objmon_t *m, u64 header);
 bool class_may_bias(const struct class *class);
 u64 class_prototype(u32 index);
+u64 class_cache_fresh(struct thread *self);
+void class_cache_bias(struct thread *self);
 bool class_retired(u64 biased);
 void class_count_revocation(struct thread *self, u64 biased);
 

@@ -5,8 +5,8 @@
 
 #include "thread.h"
 
-__cold void trace_report(struct thread *self, enum objmon_event event,
-			 const objmon_t *m, u64 owner, u64 value);
+__cold void trace_report(struct thread *self, enum objmon_event event, const objmon_t *m, u64 owner,
+			 u64 value);
 
 static inline bool trace_is_on(enum objmon_event event)
 {
@@ -14,11 +14,10 @@ static inline bool trace_is_on(enum objmon_event event)
 }
 
 /* @owner is an identity. A macro, so that unheard arguments cost nothing. */
-#define trace(self, event, m, owner, value)                                \
-	do {                                                               \
-		if (unlikely(trace_is_on(OBJMON_EVENT_##event)))           \
-			trace_report(self, OBJMON_EVENT_##event, m, owner, \
-				     value);                               \
+#define trace(self, event, m, owner, value)                                        \
+	do {                                                                       \
+		if (unlikely(trace_is_on(OBJMON_EVENT_##event)))                   \
+			trace_report(self, OBJMON_EVENT_##event, m, owner, value); \
 	} while (0)
 
 /* Present only in a program that was built with -fsanitize=thread. */

@@ -35,13 +35,11 @@ static inline u32 pool_chunk_items(struct pool_shape shape)
 	return 1U << (shape.index_bits - POOL_CHUNK_BITS);
 }
 
-static inline void *pool_at(struct pool *pool, struct pool_shape shape,
-			    u32 index)
+static inline void *pool_at(struct pool *pool, struct pool_shape shape, u32 index)
 {
 	u32 items = pool_chunk_items(shape);
 
-	return load_relaxed(&pool->chunks[index / items]) +
-	       index % items * shape.item_size;
+	return load_relaxed(&pool->chunks[index / items]) + index % items * shape.item_size;
 }
 
 static inline bool pool_has(struct pool *pool, u64 index)

@@ -14,6 +14,7 @@ struct objmon_port_lock {
 
 struct objmon_port_sleeper {
 	u32 *futex;
+	bool global; /* @futex is in the system's hash table, not the process's */
 };
 
 void objmon_port_lock(struct objmon_port_lock *lock);

@@ -81,7 +81,7 @@ void process_start(void)
 	if (load_acquire(&process))
 		return;
 
-	anchor = copies_anchor();
+	anchor = &copies_anchor()->process;
 	shared = load_acquire(anchor);
 	if (!shared) {
 		struct process *fresh = process_create();
@@ -100,11 +100,6 @@ void process_start(void)
 	if (!load_acquire(&process))
 		cas(&process, NULL, shared);
 	errno = saved;
-}
-
-bool process_started(void)
-{
-	return load_acquire(copies_anchor());
 }
 
 /* What is too slow for a lock call, or allocates. */

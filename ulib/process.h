@@ -84,15 +84,20 @@ struct process {
 	struct class classes[CLASSES];
 };
 
+/* Where the copies of the library meet. The same in every version. */
+struct anchor {
+	struct process *process;
+	struct override overrides[MAX_SETTINGS];
+};
+
 /* NULL until this copy's first use. */
 extern struct process *process;
 
 /* process.c */
 void process_start(void);
-bool process_started(void);
 
 /* copies.c */
-struct process **copies_anchor(void);
+struct anchor *copies_anchor(void);
 void copies_pin(void);
 
 /* fork.c */

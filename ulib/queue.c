@@ -10,7 +10,6 @@ void queue_publish(struct thread *self, const struct blocked *where)
 {
 	store_relaxed(&self->blocked.queue, where->queue);
 	store_relaxed(&self->blocked.ticket, where->ticket);
-	store_relaxed(&self->blocked.object, where->object);
 	store_relaxed(&self->blocked.since, where->since);
 	/* Before the interrupt flag is tested; see interrupt.c. */
 	store_ordered(&self->blocked.slot, where->slot);

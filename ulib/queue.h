@@ -32,5 +32,8 @@ int kernel_call(unsigned long command, void *arg);
 
 /* backend_futex.c */
 void futex_sleep(const struct objmon_sleep *sleep);
+/* For a ring to wait on @sleeper->woken. Returns false, with nothing queued, if a check fails. */
+bool futex_enqueue(struct objmon_sleeper *sleeper, const struct objmon_sleep *sleep);
+void futex_dequeue(struct objmon_sleeper *sleeper);
 
 #endif /* OBJMON_QUEUE_H */

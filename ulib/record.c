@@ -103,7 +103,7 @@ bool objmon_exit_flagged(uint64_t *word, struct objmon_record *record, uint64_t 
 }
 
 /* A revoker may have taken the attempt for a hold, so back out by an exit. */
-void objmon_bias_missed(uint64_t *word, struct objmon_record *record)
+void objmon_enter_missed(uint64_t *word, struct objmon_record *record)
 {
 	objmon_exit_record(record, word, 0);
 }

@@ -37,11 +37,6 @@ static const struct grammar grammars[SETTINGS] = {
 };
 /* clang-format on */
 
-static struct {
-	bool given;
-	long value;
-} overrides[SETTINGS];
-
 static bool parse_number(const char *text, long limit, long *value)
 {
 	int saved = errno;
@@ -69,6 +64,8 @@ static bool parse(const struct grammar *grammar, const char *text, long *value)
 
 void settings_read(long values[SETTINGS])
 {
+	const struct override *overrides = copies_anchor()->overrides;
+
 	for (int i = 0; i < SETTINGS; i++) {
 		const char *text = secure_getenv(grammars[i].name);
 
@@ -83,6 +80,8 @@ void settings_read(long values[SETTINGS])
 
 int objmon_set(const char *name, const char *value)
 {
+	struct anchor *anchor = copies_anchor();
+
 	if (!name || !value)
 		return EINVAL;
 
@@ -93,10 +92,9 @@ int objmon_set(const char *name, const char *value)
 			continue;
 		if (!parse(&grammars[i], value, &parsed))
 			return EINVAL;
-		if (process_started())
+		if (load_acquire(&anchor->process))
 			return EBUSY;
-		overrides[i].value = parsed;
-		overrides[i].given = true;
+		anchor->overrides[i] = (struct override){ true, parsed };
 		return 0;
 	}
 	say(name, " is not a setting");

@@ -22,6 +22,14 @@ enum setting {
 #define SETTING_BACKEND_FUTEX (-3L)
 #define SETTING_DEFLATE_MANUAL (-2L)
 
+#define MAX_SETTINGS 32
+
+/* From objmon_set(). */
+struct override {
+	bool given;
+	long value;
+};
+
 /* The exit status of a program whose settings cannot be met: EX_CONFIG. */
 #define EXIT_BAD_SETTING 78
 

@@ -27,6 +27,7 @@ struct slot {
 	bool fair;
 	bool contended; /* deflate to a hot header */
 	bool owner_died;
+	bool has_requests; /* hint: a MODE_RING caller has queued or waited */
 
 	/* Guarded by the monitor; others may read @owner. */
 	u64 owner __aligned(CACHE_LINE);

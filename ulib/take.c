@@ -34,15 +34,11 @@ static bool take_by_slot(struct thread *self, objmon_t *m, u64 word, u64 header,
 static bool take_bias(struct thread *self, struct objmon_record *home, objmon_t *m, u64 word,
 		      u64 biased)
 {
-	if (word == biased)
-		return objmon_enter_biased(&self->view, home, &m->word, word);
-
+	class_cache_bias(self);
 	objmon_record_set(home, (uintptr_t)m);
 	race_window();
-	if (cas(&m->word, word, biased))
-		return true;
-	objmon_bias_missed(&m->word, home);
-	return false;
+	return word == biased ? objmon_bias_holds(&self->view, &m->word, word) :
+				cas(&m->word, word, biased);
 }
 
 static enum objmon_counter bias_counter(u64 header)
@@ -74,8 +70,9 @@ static struct objmon_record *find_vacant(struct thread *self, struct objmon_reco
 static bool take_header(struct thread *self, objmon_t *m, u64 word, unsigned int mode)
 {
 	struct objmon_record *home = objmon_home(&self->view, &m->word);
-	u64 header = word ? word : class_prototype(0), wanted;
+	u64 header = word ? word : class_cache_fresh(self), wanted;
 	struct objmon_record *record;
+	bool biased;
 
 	if (header & OBJMON_MARK_HOT)
 		return take_by_slot(self, m, word, header, mode);
@@ -88,15 +85,13 @@ static bool take_header(struct thread *self, objmon_t *m, u64 word, unsigned int
 		return take_by_slot(self, m, word, header, mode);
 
 	wanted = bias_decide(self, m, header);
-	if (wanted & OBJMON_MARK_BIAS && record == home) {
-		if (!take_bias(self, home, m, word, wanted))
-			return false;
-		count(self, bias_counter(header));
-	} else {
-		if (!objmon_enter_thin(record, &m->word, word, wanted))
-			return false;
-		count(self, OBJMON_COUNT_THIN);
+	biased = wanted & OBJMON_MARK_BIAS && record == home;
+	if (!(biased ? take_bias(self, home, m, word, wanted) :
+		       objmon_enter_thin(record, &m->word, word, wanted))) {
+		objmon_enter_missed(&m->word, record);
+		return false;
 	}
+	count(self, biased ? bias_counter(header) : OBJMON_COUNT_THIN);
 	tsan_acquired(m);
 	return true;
 }

@@ -28,6 +28,7 @@ struct thread *thread_create(void)
 	thread->end_deferred = false;
 	thread->enter_spins = (struct spin_history){ 0 };
 	thread->wait_spins = (struct spin_history){ 0 };
+	store_ordered(&thread->view.bias, NO_BIAS_CACHED);
 	bias_reset(thread);
 	store_relaxed(&thread->remains, 1);
 	store_release(&thread->state, THREAD_RUNNING);

@@ -12,6 +12,9 @@
 
 #define INTERRUPT_PENDING 1U
 
+/* For objmon_view.bias: a word that no monitor ever has. */
+#define NO_BIAS_CACHED (OBJMON_MARK_BIASABLE | OBJMON_MARK_HOT)
+
 enum thread_state {
 	THREAD_UNUSED,
 	THREAD_RUNNING,
@@ -41,7 +44,6 @@ struct blocked {
 	u32 queue;
 	u64 ticket;
 	u64 since;
-	const objmon_t *object; /* where it was then; only for samplers */
 };
 
 /* How well spinning has paid lately; see spin.c. */
@@ -72,6 +74,7 @@ struct thread {
 
 	/* Written by the thread alone. */
 	void *site; /* the caller of the current operation */
+	objmon_t *contended; /* for profilers: what it spins or queues to enter */
 	struct slot *held; /* the slots to release if it ends */
 	struct slot *spare;
 	u32 spares;

@@ -6,16 +6,22 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "monitor.h"
 
 #define FIRST_SIZE 256
 
-void unwind_free(struct thread *thread)
+/* The C library's call, so that a sanitizer knows the addresses are free. */
+static void unmap_saved(struct thread *thread)
 {
 	if (thread->saved)
-		sys(munmap, (long)thread->saved,
-		    (long)(thread->saved_size * sizeof(*thread->saved)));
+		munmap(thread->saved, thread->saved_size * sizeof(*thread->saved));
+}
+
+void unwind_free(struct thread *thread)
+{
+	unmap_saved(thread);
 	thread->saved = NULL;
 	thread->saved_size = 0;
 	thread->saved_used = 0;
@@ -31,7 +37,7 @@ static void push(struct thread *self, objmon_t *object, u64 depth)
 
 		if (used)
 			memcpy(bigger, self->saved, used * sizeof(*bigger));
-		unwind_free(self);
+		unmap_saved(self);
 		self->saved = bigger;
 		self->saved_size = size;
 	}

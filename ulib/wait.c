@@ -37,6 +37,8 @@ int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
 	if (!set)
 		return EINVAL;
 
+	if (wait->mode & MODE_RING)
+		store_relaxed(&slot->has_requests, true);
 	waiter->set = set;
 	waiter->ticket = fetch_add(&slot->tickets, 1) + 1;
 	/* A fair monitor's notify must put the waiter in line itself. */
@@ -125,9 +127,8 @@ static int sleep_for_notify(struct wait *wait, const struct terms *terms)
 	struct thread *self = wait->self;
 	int err = 0;
 
-	queue_publish(self,
-		      &(struct blocked){ wait->slot->item.index, wait->sleep.queue,
-					 wait->sleep.ticket, now_ns(), slot_object(wait->slot) });
+	queue_publish(self, &(struct blocked){ wait->slot->item.index, wait->sleep.queue,
+					       wait->sleep.ticket, now_ns() });
 	while (wait_commit(wait) && !(err = terms_check(self, terms)))
 		queue_sleep(self, &wait->sleep, terms);
 	queue_publish(self, &(struct blocked){ 0 });

@@ -21,12 +21,20 @@
 
 #include <linux/types.h>
 
-#define OBJMON_MASK(field) (((1ULL << OBJMON_##field##_BITS) - 1) << OBJMON_##field##_SHIFT)
+#define OBJMON_MASK_AT(shift, bits) (((1ULL << (bits)) - 1) << (shift))
+#define OBJMON_PUT_AT(shift, bits, value) (((value)*1ULL << (shift)) & OBJMON_MASK_AT(shift, bits))
 
-/* Read a field of @word; make a word of one field; replace a field. */
-#define OBJMON_GET(field, word) (((word)&OBJMON_MASK(field)) >> OBJMON_##field##_SHIFT)
-#define OBJMON_PUT(field, value) (((value)*1ULL << OBJMON_##field##_SHIFT) & OBJMON_MASK(field))
-#define OBJMON_SET(field, word, value) (((word) & ~OBJMON_MASK(field)) | OBJMON_PUT(field, value))
+/*
+ * A field's bits; its value in @word; a word of it alone; @word with it changed.
+ * Each pastes the name itself, so a program's own macro of that name is harmless.
+ */
+#define OBJMON_MASK(field) OBJMON_MASK_AT(OBJMON_##field##_SHIFT, OBJMON_##field##_BITS)
+#define OBJMON_GET(field, word) \
+	((word) >> OBJMON_##field##_SHIFT & OBJMON_MASK_AT(0, OBJMON_##field##_BITS))
+#define OBJMON_PUT(field, value) OBJMON_PUT_AT(OBJMON_##field##_SHIFT, OBJMON_##field##_BITS, value)
+#define OBJMON_SET(field, word, value)                                               \
+	(((word) & ~OBJMON_MASK_AT(OBJMON_##field##_SHIFT, OBJMON_##field##_BITS)) | \
+	 OBJMON_PUT_AT(OBJMON_##field##_SHIFT, OBJMON_##field##_BITS, value))
 
 #define OBJMON_TAG_SHIFT 0
 #define OBJMON_TAG_BITS 2

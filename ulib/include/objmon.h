@@ -77,12 +77,10 @@ OBJMON_INLINE int objmon_exit(objmon_t *m)
 }
 
 /* ETIMEDOUT; or EINVAL for a malformed deadline, here and below. */
-OBJMON_MUST_CHECK int objmon_enter_until(objmon_t *m,
-					 const struct timespec *deadline);
+OBJMON_MUST_CHECK int objmon_enter_until(objmon_t *m, const struct timespec *deadline);
 
 /* The same, but an interrupt ends it with EINTR. */
-OBJMON_MUST_CHECK int
-objmon_enter_interruptibly(objmon_t *m, const struct timespec *deadline);
+OBJMON_MUST_CHECK int objmon_enter_interruptibly(objmon_t *m, const struct timespec *deadline);
 
 /*
  * Release every level of @m, and hold them all again before returning: 0 for a
@@ -95,8 +93,7 @@ int objmon_notify_all(objmon_t *m);
 
 /* The same, on a queue of its own. EINVAL while @c serves another monitor. */
 int objmon_cond_wait(objmon_cond_t *c, objmon_t *m);
-int objmon_cond_wait_until(objmon_cond_t *c, objmon_t *m,
-			   const struct timespec *deadline);
+int objmon_cond_wait_until(objmon_cond_t *c, objmon_t *m, const struct timespec *deadline);
 int objmon_cond_notify(objmon_cond_t *c, objmon_t *m);
 int objmon_cond_notify_all(objmon_cond_t *c, objmon_t *m);
 
@@ -146,10 +143,9 @@ static inline void objmon_guard_end(objmon_t *const *m)
 #define OBJMON_PASTE(a, b) OBJMON_PASTE_(a, b)
 
 /* Hold @m to the end of the scope, however it is left. */
-#define objmon_guard(m)                                                      \
-	objmon_t *const OBJMON_PASTE(objmon_guard_, __COUNTER__)             \
-		__attribute__((__cleanup__(objmon_guard_end), __unused__)) = \
-			objmon_guard_begin(m)
+#define objmon_guard(m)                                          \
+	objmon_t *const OBJMON_PASTE(objmon_guard_, __COUNTER__) \
+		__attribute__((__cleanup__(objmon_guard_end), __unused__)) = objmon_guard_begin(m)
 
 /* Not a do-while loop, which would capture the block's break and continue. */
 #define objmon_synchronized(m, ...) \

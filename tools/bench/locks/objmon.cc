@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <objmon.h>
+#include <objmon/runtime.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -21,17 +21,17 @@ struct Objmon : Adapter {
 
 	objmon_t word = OBJMON_INIT;
 
-	void lock()
+	__attribute__((always_inline)) void lock()
 	{
 		objmon_enter(&word);
 	}
 
-	void unlock()
+	__attribute__((always_inline)) void unlock()
 	{
 		objmon_exit(&word);
 	}
 
-	bool try_lock()
+	__attribute__((always_inline)) bool try_lock()
 	{
 		return !objmon_try_enter(&word);
 	}

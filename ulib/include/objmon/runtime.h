@@ -18,8 +18,7 @@ typedef uint16_t objmon_class_t;
 #define OBJMON_CLASS_FAIR (1U << 1)
 
 /* EINVAL for an unknown flag; ENOSPC once all 65,536 classes exist. */
-OBJMON_MUST_CHECK int objmon_class_create(unsigned int flags,
-					  objmon_class_t *cls);
+OBJMON_MUST_CHECK int objmon_class_create(unsigned int flags, objmon_class_t *cls);
 /* The word that a new object of @cls gets now, or 0 if there is no @cls. */
 uint64_t objmon_class_prototype(objmon_class_t cls);
 /* EINVAL if there is no @cls. */
