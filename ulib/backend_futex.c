@@ -21,9 +21,9 @@ static long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime)
 		   deadline == OBJMON_NEVER ? 0 : (long)&until, 0, FUTEX_BITSET_MATCH_ANY);
 }
 
-static long futex_wake(u32 *word)
+static long futex_wake(u32 *word, bool global)
 {
-	return sys(futex, (long)word, FUTEX_WAKE_PRIVATE, 1);
+	return sys(futex, (long)word, global ? FUTEX_WAKE : FUTEX_WAKE_PRIVATE, 1);
 }
 
 static noinline void port_lock_slowpath(struct objmon_port_lock *lock)
@@ -55,7 +55,7 @@ void objmon_port_unlock(struct objmon_port_lock *lock)
 	u64 signals = lock->signals;
 
 	if (xchg(&lock->state, PORT_FREE) == PORT_WANTED)
-		futex_wake(&lock->state);
+		futex_wake(&lock->state, false);
 	if (guarded)
 		signals_restore(signals);
 }
@@ -67,22 +67,29 @@ struct objmon_port_sleeper objmon_port_claim(struct objmon_sleeper *sleeper)
 
 /*
  * The sleeper may be gone, and the wake-up a stray, as futex users must expect.
- * One that was not in the kernel may be in a signal handler.
+ * One that was not in the kernel may be in a signal handler, or on a closed ring.
  */
 bool objmon_port_unpark(struct objmon_port_sleeper claim, __u32 flags)
 {
 	(void)flags;
-	return futex_wake(claim.futex) > 0;
+	return futex_wake(claim.futex, claim.global) > 0;
 }
 
-int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req)
+static bool checks_hold(const struct objmon_sleep *req)
 {
 	for (int i = 0; i < OBJMON_CHECKS; i++) {
 		const u32 *word = (void *)(uintptr_t)req->checks[i].address;
 
 		if (word && load_ordered(word) != req->checks[i].expected)
-			return -EAGAIN;
+			return false;
 	}
+	return true;
+}
+
+int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req)
+{
+	if (!checks_hold(req))
+		return -EAGAIN;
 	race_window();
 	if (chaos_fails())
 		return -EINTR;
@@ -95,4 +102,23 @@ void futex_sleep(const struct objmon_sleep *sleep)
 	struct objmon_sleeper sleeper = { .port.futex = &sleeper.woken };
 
 	objmon_queues_sleep(&process->transient->queues, &sleeper, sleep);
+}
+
+/*
+ * Since Linux 6.17 a process has a futex table of its own, sized for its threads.
+ * Thousands of requests would slow every futex in it, so they use the system's.
+ */
+bool futex_enqueue(struct objmon_sleeper *sleeper, const struct objmon_sleep *sleep)
+{
+	sleeper->port = (struct objmon_port_sleeper){ .futex = &sleeper->woken, .global = true };
+	objmon_queues_add(&process->transient->queues, sleeper, sleep);
+	if (checks_hold(sleep))
+		return true;
+	futex_dequeue(sleeper);
+	return false;
+}
+
+void futex_dequeue(struct objmon_sleeper *sleeper)
+{
+	objmon_queues_cancel(&process->transient->queues, sleeper);
 }

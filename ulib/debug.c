@@ -48,7 +48,7 @@ const struct objmon_debug objmon_debug = {
 		FIELD(THREAD_IDENTITY, thread, view.identity),
 		FIELD(THREAD_RECORDS, thread, view.records),
 		FIELD(THREAD_SITE, thread, site),
-		/* FIELD(THREAD_CONTENDED, thread, contended), */
+		FIELD(THREAD_CONTENDED, thread, contended),
 		FIELD(BLOCKED_SLOT, thread, blocked.slot),
 		FIELD(BLOCKED_TICKET, thread, blocked.ticket),
 		FIELD(BLOCKED_QUEUE, thread, blocked.queue),

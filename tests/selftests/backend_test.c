@@ -115,13 +115,19 @@ TEST_F(device, is_blamed_if_it_was_demanded)
 
 MONITOR_FIXTURE(monitor);
 
-/* As a daemon does, and then one file takes every low number. */
-static void replace_descriptors(void)
+static void close_descriptors(void)
 {
 	closefrom(3);
-	CHECK(memfd_create("bystander", 0) == 3 && write(3, "data", 4) == 4);
-	for (int fd = 4; fd < REUSED_DESCRIPTORS; fd++)
-		CHECK(dup2(3, fd) == fd);
+}
+
+/* Downwards, so that no free number is left for the library to race for. */
+static void cover_descriptors(void)
+{
+	int file = memfd_create("bystander", 0);
+
+	CHECK(file < REUSED_DESCRIPTORS && write(file, "data", 4) == 4);
+	for (int fd = REUSED_DESCRIPTORS - 1; fd >= 3; fd--)
+		CHECK(dup2(file, fd) == fd);
 }
 
 static int check_bystander(void *unused __attribute__((unused)))
@@ -154,7 +160,8 @@ TEST_F(monitor, survives_the_loss_of_every_descriptor)
 {
 	const char *backend = objmon_backend();
 
-	check_survival(self->m, replace_descriptors);
+	check_survival(self->m, close_descriptors);
+	check_survival(self->m, cover_descriptors);
 	check_bystander(NULL);
 	EXPECT_EQ(0, run_forked(check_bystander, NULL));
 	EXPECT_STREQ(backend, objmon_backend());

@@ -4,9 +4,8 @@
 #include <liburing.h>
 #include <sys/stat.h>
 
-#include <kselftest_harness.h>
-
 #include "device/device.h"
+#include "lib/selftest.h"
 
 #define REFERENCES "/sys/module/objmon/refcnt"
 #define CGROUP "/sys/fs/cgroup/objmon-commands"
@@ -18,7 +17,7 @@ static void push_raw(struct io_uring *ring, int fd, __u32 op, struct objmon_urin
 {
 	struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
 
-	must(sqe);
+	CHECK(sqe);
 	io_uring_prep_rw(IORING_OP_URING_CMD, sqe, fd, NULL, 0, 0);
 	sqe->cmd_op = op;
 	memcpy(&sqe->addr3, &payload, sizeof(payload));
@@ -39,8 +38,8 @@ static int reap(struct io_uring *ring, const void *req)
 	struct io_uring_cqe *cqe;
 	int result;
 
-	must(io_uring_submit(ring) >= 0 && !io_uring_wait_cqe(ring, &cqe));
-	must(io_uring_cqe_get_data(cqe) == req);
+	CHECK(io_uring_submit(ring) >= 0 && !io_uring_wait_cqe(ring, &cqe));
+	CHECK(io_uring_cqe_get_data(cqe) == req);
 	result = -cqe->res;
 	io_uring_cqe_seen(ring, cqe);
 	return result;
@@ -50,14 +49,14 @@ static int reap(struct io_uring *ring, const void *req)
 static void settle(struct io_uring *ring, int fd)
 {
 	push(ring, fd, NULL, 0);
-	must(reap(ring, NULL) == EFAULT);
+	CHECK(reap(ring, NULL) == EFAULT);
 }
 
 static bool takes_commands(int fd)
 {
 	struct objmon_hello hello = { .version = OBJMON_ABI_VERSION };
 
-	must(!domain_call(fd, OBJMON_IOC_HELLO, &hello));
+	CHECK(!domain_call(fd, OBJMON_IOC_HELLO, &hello));
 	return hello.features & OBJMON_FEATURE_URING;
 }
 
@@ -97,7 +96,7 @@ static void ring_open(struct io_uring *ring, unsigned int flags)
 {
 	struct io_uring_params params = { .flags = flags, .sq_thread_idle = 1 };
 
-	must(!io_uring_queue_init_params(RING_ENTRIES, ring, &params));
+	CHECK(!io_uring_queue_init_params(RING_ENTRIES, ring, &params));
 }
 
 FIXTURE_SETUP(command)
@@ -123,12 +122,12 @@ TEST_F(command, commands_and_threads_stand_in_one_queue)
 	settle(&self->ring, self->fd);
 	sleeper_start(&self->sleeper, self->fd, sleep_in(0, 2));
 
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_EQ(0, reap(&self->ring, &self->req));
 	EXPECT_TRUE(is_blocked(self->sleeper.tid));
 	EXPECT_EQ(0, sleeper_release(&self->sleeper, 0));
 	settle(&self->ring, self->fd);
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_EQ(0, reap(&self->ring, &last));
 }
 
@@ -177,7 +176,7 @@ TEST_F(command, malformed_commands_are_refused)
 	push(&self->ring, self->fd, &self->req, 0);
 	EXPECT_EQ(EINVAL, reap(&self->ring, &self->req));
 
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	settle(&self->ring, self->fd);
 }
 
@@ -247,7 +246,7 @@ TEST_F(command, pending_commands_end_with_their_process_and_let_go_of_the_module
 {
 	long before = file_number(AT_FDCWD, REFERENCES);
 
-	NEED_GUEST();
+	SKIP_UNLESS_GUEST();
 	for (enum ending ending = 0; ending < ENDINGS; ending++) {
 		pid_t child = fork();
 
@@ -267,7 +266,7 @@ TEST(commands_are_charged_to_the_cgroup_and_refused_past_the_limit)
 	long before;
 	int fd;
 
-	NEED_GUEST();
+	SKIP_UNLESS_GUEST();
 	OPEN_DOMAIN(fd);
 	if (!takes_commands(fd))
 		SKIP(return, "needs Linux 6.7");
@@ -288,7 +287,7 @@ TEST(commands_are_charged_to_the_cgroup_and_refused_past_the_limit)
 	push(&ring, fd, &extra, 0);
 	EXPECT_EQ(ENOBUFS, reap(&ring, &extra));
 
-	EXPECT_EQ(0, domain_wake_first(fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(fd, TEST_SLOT, 0));
 	EXPECT_EQ(0, reap(&ring, &req));
 	push(&ring, fd, &extra, 0);
 	EXPECT_EQ(1, io_uring_submit(&ring));

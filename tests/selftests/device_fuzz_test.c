@@ -2,6 +2,7 @@
 /* A moment of tests/fuzz. */
 #include "../fuzz/run.h"
 #include "device/device.h"
+#include "lib/selftest.h"
 
 #define TIME_LIMIT 240
 

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "device/device.h"
+#include "lib/selftest.h"
 
 static const unsigned long commands[] = {
 	OBJMON_IOC_HELLO, OBJMON_IOC_WAKE, OBJMON_IOC_SLEEP, OBJMON_IOC_BARRIER, OBJMON_IOC_TRACE,
@@ -48,14 +49,14 @@ TEST_F(input, nothing_works_before_a_hello_of_the_same_version)
 	struct objmon_hello hello = { OBJMON_ABI_VERSION + 1, ~0U };
 	int fd = open(OBJMON_DEVICE, O_RDWR);
 
-	EXPECT_EQ(ESTALE, domain_wake_first(fd, SLOT, 0));
+	EXPECT_EQ(ESTALE, domain_wake_first(fd, TEST_SLOT, 0));
 	EXPECT_EQ(EPROTO, domain_call(fd, OBJMON_IOC_HELLO, &hello));
 	EXPECT_EQ(OBJMON_ABI_VERSION, hello.version);
 	EXPECT_EQ(0, hello.features & ~OBJMON_FEATURE_WAKE_HERE & ~OBJMON_FEATURE_URING);
-	EXPECT_EQ(ESTALE, domain_wake_first(fd, SLOT, 0));
+	EXPECT_EQ(ESTALE, domain_wake_first(fd, TEST_SLOT, 0));
 
 	EXPECT_EQ(0, domain_call(fd, OBJMON_IOC_HELLO, &hello));
-	EXPECT_EQ(0, domain_wake_first(fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(fd, TEST_SLOT, 0));
 }
 
 TEST_F(input, an_unknown_command_is_refused)
@@ -126,7 +127,7 @@ TEST_F(input, a_hello_that_cannot_be_answered_is_refused)
 	int fd = open(OBJMON_DEVICE, O_RDWR);
 
 	EXPECT_EQ(EFAULT, domain_call(fd, OBJMON_IOC_HELLO, &read_only));
-	EXPECT_EQ(ESTALE, domain_wake_first(fd, SLOT, 0));
+	EXPECT_EQ(ESTALE, domain_wake_first(fd, TEST_SLOT, 0));
 }
 
 /* A right guess must not be told from a wrong one. */

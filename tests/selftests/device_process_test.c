@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "device/device.h"
+#include "lib/selftest.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 #define NOBODY 65534
@@ -75,7 +76,7 @@ static __attribute__((constructor)) void after_exec(void)
 	const char *inherited = getenv("OBJMON_TEST_INHERITED");
 
 	if (inherited)
-		_exit(domain_wake_first(strtol(inherited, NULL, 10), SLOT, 0) != EXDEV);
+		_exit(domain_wake_first(strtol(inherited, NULL, 10), TEST_SLOT, 0) != EXDEV);
 }
 
 TEST_F(process, exec_ends_the_sleeps_and_disowns_the_descriptor)
@@ -174,7 +175,7 @@ TEST_F(process, memory_that_goes_during_the_sleep_is_not_missed)
 	sleeper_launch(&self->sleeper, self->fd, req);
 	await_blocked(self->sleeper.tid);
 	ASSERT_EQ(0, munmap(req, getpagesize()));
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_EQ(0, sleeper_join(&self->sleeper));
 }
 
@@ -225,13 +226,13 @@ static void meddle(int theirs, pid_t tid)
 	char byte;
 
 	CHECK(domain_call(theirs, OBJMON_IOC_HELLO, &hello) == EXDEV);
-	CHECK(domain_wake_first(theirs, SLOT, 0) == EXDEV);
+	CHECK(domain_wake_first(theirs, TEST_SLOT, 0) == EXDEV);
 	CHECK(domain_call(theirs, OBJMON_IOC_SLEEP, &req) == EXDEV);
 	CHECK(domain_call(theirs, OBJMON_IOC_BARRIER, &barrier) == EXDEV);
 	CHECK(domain_call(theirs, OBJMON_IOC_TRACE, &trace) == EXDEV);
 	CHECK(read(theirs, &byte, 1) < 0 && write(theirs, "", 1) < 0);
 
-	CHECK(!domain_wake_first(ours, SLOT, 0));
+	CHECK(!domain_wake_first(ours, TEST_SLOT, 0));
 	CHECK(domain_call(ours, OBJMON_IOC_BARRIER, &barrier) == ESRCH);
 
 	/* These outlast the child, as they belong to the open file. */
@@ -269,7 +270,7 @@ TEST_F(process, any_user_may_open_domains_up_to_the_descriptor_limit)
 		opened++;
 	EXPECT_EQ(EMFILE, errno);
 	EXPECT_LT(0, opened);
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 }
 
 #define DOMAINS 256

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "device/device.h"
+#include "lib/selftest.h"
 
 #define WAIT_SET 3
 /* More than the module moves under one hold of its lock. */
@@ -50,7 +51,7 @@ TEST_F(queue, the_lowest_ticket_wakes_first_and_alone)
 
 TEST_F(queue, a_ticket_wakes_only_its_holder)
 {
-	struct objmon_wake wake = { .slot = SLOT,
+	struct objmon_wake wake = { .slot = TEST_SLOT,
 				    .flags = OBJMON_WAKE_TICKET | OBJMON_WAKE_HERE,
 				    .ticket = 15 };
 
@@ -70,18 +71,18 @@ TEST_F(queue, slots_queues_and_domains_are_separate)
 {
 	sleeper_start(self->sleepers, self->fd, sleep_in(WAIT_SET, 1));
 	for (uint32_t bit = 1; bit; bit <<= 1) {
-		EXPECT_EQ(0, domain_wake_first(self->fd, SLOT ^ bit, WAIT_SET));
-		EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, WAIT_SET ^ bit));
+		EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT ^ bit, WAIT_SET));
+		EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, WAIT_SET ^ bit));
 	}
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
-	EXPECT_EQ(0, domain_wake_first(domain_open(), SLOT, WAIT_SET));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(domain_open(), TEST_SLOT, WAIT_SET));
 	EXPECT_TRUE(is_blocked(self->sleepers->tid));
 	EXPECT_EQ(0, sleeper_release(self->sleepers, WAIT_SET));
 }
 
 TEST_F(queue, a_notify_moves_waiters_in_order_without_waking_them)
 {
-	const struct objmon_wake notify = { .slot = SLOT,
+	const struct objmon_wake notify = { .slot = TEST_SLOT,
 					    .notified_queue = WAIT_SET,
 					    .notified_ticket = CROWD - 2 };
 	struct sleeper *late = &self->sleepers[CROWD - 1];
@@ -93,7 +94,7 @@ TEST_F(queue, a_notify_moves_waiters_in_order_without_waking_them)
 
 	for (int i = 0; i < CROWD - 1; i++)
 		ASSERT_EQ(0, sleeper_release(&self->sleepers[i], 0));
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_TRUE(is_blocked(late->tid));
 	EXPECT_EQ(0, sleeper_release(late, WAIT_SET));
 }
@@ -109,7 +110,7 @@ TEST_F(queue, one_call_notifies_wakes_and_sleeps_but_never_wakes_itself)
 	sleeper_start(&self->sleepers[1], self->fd, all_three);
 
 	EXPECT_EQ(0, sleeper_join(&self->sleepers[0]));
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
 	EXPECT_EQ(0, sleeper_release(&self->sleepers[1], WAIT_SET));
 }
@@ -144,7 +145,7 @@ TEST_F(queue, a_sleeper_is_queued_before_its_checks_are_read)
 	sleeper_launch(self->sleepers, self->fd, &req);
 	trap_await_victim(&trap);
 
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	trap_close(&trap);
 	EXPECT_EQ(0, sleeper_join(self->sleepers));
 }
@@ -212,7 +213,7 @@ TEST_F(queue, a_thread_bound_for_a_signal_handler_passes_its_wake_on)
 	sleeper_launch(&self->sleepers[0], self->fd, &req);
 	trap_await_victim(&trap);
 
-	EXPECT_EQ(0, domain_wake_first(self->fd, SLOT, 0));
+	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
 	EXPECT_EQ(0, pthread_kill(self->sleepers[0].thread, SIGUSR1));
 	trap_close(&trap);
@@ -226,7 +227,7 @@ TEST_F(queue, closing_a_descriptor_wakes_all_and_retires_the_domain)
 	struct objmon_sleep req = sleep_in(0, 1);
 
 	for (int i = 0; i < 4; i++) {
-		req.wake.slot = SLOT + i / 2;
+		req.wake.slot = TEST_SLOT + i / 2;
 		req.queue = i % 2;
 		sleeper_start(&self->sleepers[i], self->fd, req);
 	}

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "device/device.h"
+#include "lib/selftest.h"
 
 #define CYCLES 100
 #define TIME_LIMIT 240

@@ -73,8 +73,9 @@ test_every_inline_call_is_exported_and_nothing_private() {
 }
 
 test_the_locks_use_no_allocator_stdio_or_dlsym() {
-	# Only describing a word and printing a layout, which lock nothing, may print.
-	nm -u --format=just-symbols "$OBJMON_BUILD"/obj/{ulib,kmod/core}/*.o >imports
+	# Printing a layout and creating a task, which lock nothing, are left out.
+	find "$OBJMON_BUILD"/obj/{ulib,kmod/core} -maxdepth 1 -name "*.o" ! -name task.o \
+		-exec nm -u --format=just-symbols {} + >imports
 	has imports syscall
 	exits 1 grep -E 'alloc$|^free$|printf|puts|^f(open|write)|^dl.?sym' imports
 }

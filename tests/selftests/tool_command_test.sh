@@ -13,7 +13,7 @@ test_every_command_has_help() {
 	mv out overview
 	for command in run report dump trace decode status; do
 		has overview "  $command "
-		exits 0 objmon $command --help
+		exits 0 objmon "$command" --help
 		has out "^Usage: objmon $command "
 	done
 }
@@ -125,4 +125,5 @@ test_status_reads_the_target_and_not_its_own_settings() {
 	has out "Back end: futex, since OBJMON_BACKEND is futex" "unset OBJMON_BACKEND"
 }
 
+guests_run status_gives_the_back_end_and_advice status_reads_the_target_and_not_its_own_settings
 run_cases

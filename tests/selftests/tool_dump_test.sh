@@ -145,4 +145,5 @@ test_says_when_no_monitor_has_been_used() {
 	has err "has not used a monitor yet"
 }
 
+guests_run sees_through_the_shim shows_tasks_and_depths reads_across_namespaces
 run_cases

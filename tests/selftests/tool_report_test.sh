@@ -105,4 +105,5 @@ test_a_target_without_objmon_is_an_error() {
 	[[ $(<out) == ready ]]
 }
 
+guests_run ranks_by_time_and_finds_an_inline_holder stopping_threads_loses_no_update_or_signal
 run_cases

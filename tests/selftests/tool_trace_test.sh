@@ -66,7 +66,8 @@ test_counts_the_events_that_it_lost() {
 	attach --json --summary --buffer 8
 	kill -STOP "$tracer"
 	trace_one_step
-	holds '.lost > 0 and .lost + .events.wait + .events.inflate == 2001'
+	# The waits, after a revocation and an inflation at most.
+	holds '.lost > 0 and (.lost + (.events | add) | . >= 2000 and . <= 2002)'
 }
 
 test_its_instance_goes_even_if_it_is_killed() {
@@ -90,4 +91,15 @@ test_says_what_it_lacks() {
 	has err "cannot trace: .*(modprobe objmon|mount -t tracefs|be root)"
 }
 
+# set_other_cpus 0|1
+set_other_cpus() {
+	echo "$1" | tee /sys/devices/system/cpu/cpu[1-9]*/online >/dev/null
+}
+
+# Following a process patches the scheduler's code. If another emulated CPU
+# translates it meanwhile, QEMU 7.2 keeps the breakpoint, and the kernel dies.
+if [[ -v OBJMON_GUEST ]] && (($(nproc) > 1)); then
+	set_other_cpus 0
+	trap 'set_other_cpus 1' EXIT
+fi
 run_cases

@@ -6,7 +6,10 @@
 
 #define TIME_LIMIT 120
 
-FIXTURE(torture){};
+FIXTURE(torture)
+{
+	struct torture_plan plan;
+};
 
 FIXTURE_VARIANT(torture)
 {
@@ -14,11 +17,9 @@ FIXTURE_VARIANT(torture)
 	uint64_t seed;
 };
 
-#define SETTING(variant, setting, text)           \
-	FIXTURE_VARIANT_ADD(torture, variant)     \
-	{                                         \
-		setting, text, __LINE__ * 1000ULL \
-	}
+/* clang-format off */
+#define SETTING(variant, ...) FIXTURE_VARIANT_ADD(torture, variant) { __VA_ARGS__, __LINE__ }
+/* clang-format on */
 
 SETTING(defaults, "OBJMON_SPIN", "auto");
 SETTING(no_bias, "OBJMON_BIAS", "0");
@@ -32,6 +33,12 @@ SETTING(stats, "OBJMON_STATS", "1");
 FIXTURE_SETUP(torture)
 {
 	ASSERT_EQ(0, setenv(variant->name, variant->value, true));
+	self->plan = (struct torture_plan)TORTURE_DEFAULTS;
+	self->plan.seed = variant->seed * 1000;
+	self->plan.lives = 4;
+	self->plan.rounds = 25;
+	self->plan.seconds = 1;
+	self->plan.vary = false;
 }
 
 FIXTURE_TEARDOWN(torture)
@@ -40,14 +47,7 @@ FIXTURE_TEARDOWN(torture)
 
 TEST_F_TIMEOUT(torture, every_promise_holds, TIME_LIMIT)
 {
-	struct torture_plan plan = TORTURE_DEFAULTS;
-
-	plan.seed = variant->seed;
-	plan.lives = 4;
-	plan.rounds = 25;
-	plan.seconds = 1;
-	plan.vary = false;
-	EXPECT_TRUE(torture_run(&plan));
+	EXPECT_TRUE(torture_run(&self->plan));
 }
 
 TEST_HARNESS_MAIN

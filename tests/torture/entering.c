@@ -2,6 +2,8 @@
 /* Steps that enter, exit and ask. */
 #include "torture.h"
 
+#define UNWOUND 4
+
 /* From already past to about a quarter of a millisecond away. */
 uint64_t deadline_soon(void)
 {
@@ -109,20 +111,20 @@ void step_guard(void)
 
 void step_unwind(void)
 {
-	struct cell *entered[4];
+	struct cell *entered[UNWOUND];
 	objmon_point_t point;
 
 	objmon_save(&point);
-	for (size_t i = 0; i < COUNT_OF(entered); i++) {
+	for (size_t i = 0; i < UNWOUND; i++) {
 		entered[i] = cell_in_order();
 		cell_enter(entered[i]);
 	}
-	for (size_t i = 0; i < COUNT_OF(entered); i++)
+	for (size_t i = 0; i < UNWOUND; i++)
 		cell_leaving(entered[i]);
 	expect(objmon_unwind(&point), 0);
 	objmon_forget(&point);
 
-	for (size_t i = 0; i < COUNT_OF(entered); i++)
+	for (size_t i = 0; i < UNWOUND; i++)
 		check_depth(entered[i]);
 }
 

@@ -85,12 +85,13 @@ void expect_clean_exit(pid_t child)
 static void bark(int number)
 {
 	(void)number;
-	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): a last word */
 	fail("watchdog", "the round hung for %lu s", plan.patience);
 }
 
 void watchdog_restart(void)
 {
-	signal(SIGALRM, bark);
+	const struct sigaction action = { .sa_handler = bark };
+
+	sigaction(SIGALRM, &action, NULL);
 	alarm(plan.patience);
 }

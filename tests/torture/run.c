@@ -95,7 +95,7 @@ static _Noreturn void live(uint64_t seed, uint64_t end)
 		objmon_set_block_hooks(mutator_pause, mutator_resume);
 	upsets_start();
 
-	for (uint64_t i = 0; i < plan.rounds && has_time(end); i++) {
+	for (uint64_t i = 0; i < plan.rounds && (!i || has_time(end)); i++) {
 		if (roll_one_in(&dice, 32))
 			play_in_child(&dice);
 		else
@@ -148,7 +148,7 @@ bool torture_run(const struct torture_plan *chosen)
 {
 	uint64_t end = time_on(CLOCK_MONOTONIC) + chosen->seconds * SECOND;
 	uint64_t lives = 0;
-	bool passed = true;
+	bool passed;
 
 	plan = *chosen;
 	totals = mmap(NULL, sizeof(*totals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
@@ -157,11 +157,11 @@ bool torture_run(const struct torture_plan *chosen)
 		perror("torture: cannot map the totals");
 		return false;
 	}
-	while (passed && lives < plan.lives && has_time(end))
+	do {
 		passed = survives(plan.seed + lives++, end);
+	} while (passed && lives < plan.lives && has_time(end));
 
 	print_totals(lives);
-	passed = passed && totals->rounds;
 	munmap(totals, sizeof(*totals));
 	return passed;
 }

@@ -98,8 +98,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static const struct argp argp = {
 	.parser = parse,
 	.args_doc = "WORD",
-	.doc = "Explain a mark word.\v"
-	       "WORD may be:\n"
+	.doc = "Explain a mark word.\vWORD may be:\n"
 	       "  hex                      0x405, or 405\n"
 	       "  binary                   0b100_0000_0101, or over 16 digits without 0b\n"
 	       "  bytes, as JOL has them   05 04 00 00 00 00 00 00",

@@ -20,7 +20,7 @@ const char *tracing_obstacle(void)
 	if (access("/sys/module/objmon", F_OK))
 		return "the events are the module's: load it with 'modprobe objmon'";
 	if (tracefs_tracing_dir_is_mounted(false, &folder) != 1)
-		return "tracefs is not mounted: run 'mount -t tracefs tracefs /sys/kernel/tracing'";
+		return "tracefs is not mounted: run 'mount -t tracefs nodev /sys/kernel/tracing'";
 	if (eaccess(phrase("%s/instances", folder), W_OK))
 		return phrase("%s is closed to this user: be root", folder);
 	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)

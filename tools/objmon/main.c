@@ -43,8 +43,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static const struct argp argp = {
 	.parser = parse,
 	.args_doc = "COMMAND [ARG...]",
-	.doc = "Run programs on objmon's monitors, and see why they wait.\v"
-	       "Commands, each of which has its own --help:\n"
+	.doc = "Run programs on objmon's monitors, and see why they wait.\vCommands, each of which has its own --help:\n"
 	       "  run      run a program with objmon in place of its pthread locks\n"
 	       "  report   rank monitors by the time that threads wait for them\n"
 	       "  dump     show who owns, is blocked and waits, and any deadlock\n"

@@ -7,11 +7,12 @@
 #define LAST_CHARACTER 0x10ffff
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
-static struct phrase {
+struct phrase {
 	struct phrase *older;
 	char *text;
-} * phrases;
+};
 
+static struct phrase *phrases;
 static FILE *chosen_file;
 static bool as_json;
 

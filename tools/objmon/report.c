@@ -49,8 +49,8 @@ static const struct argp argp = {
 		},
 	.parser = parse,
 	.args_doc = "-p PID\n-- PROGRAM [ARG...]",
-	.doc = "Rank monitors by the time that threads are blocked on them, until the target ends or you interrupt.\v"
-	       "It cannot see " NOT_SEEN ".",
+	.doc = "Rank monitors by the time that threads are blocked on them, until the target ends or you interrupt.\vIt cannot see " NOT_SEEN
+	       ".",
 	.children = watch_options,
 };
 

@@ -67,10 +67,12 @@ static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Ad
 static int open_module(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr start,
 		       void *symbols)
 {
+	GElf_Addr bias;
+
 	(void)name;
 	(void)start;
 	*data = symbols;
-	dwfl_module_getelf(module, &(GElf_Addr){ 0 });
+	dwfl_module_getelf(module, &bias);
 	return DWARF_CB_OK;
 }
 

@@ -37,7 +37,7 @@ int domain_wake_first(int fd, uint32_t slot, uint32_t queue)
 
 struct objmon_sleep sleep_in(uint32_t queue, uint64_t ticket)
 {
-	return (struct objmon_sleep){ .wake.slot = SLOT,
+	return (struct objmon_sleep){ .wake.slot = TEST_SLOT,
 				      .queue = queue,
 				      .ticket = ticket,
 				      .deadline = OBJMON_NEVER };

@@ -12,10 +12,10 @@
 #include <objmon/ioctl.h>
 
 #include "../../seeded/seeded.h"
-#include "../lib/selftest.h"
+#include "../lib/watch.h"
 
 /* The slot that a test uses unless it needs two. */
-#define SLOT 7
+#define TEST_SLOT 7
 
 /* In a fixture's setup: open a domain as @fd, or skip. */
 #define OPEN_DOMAIN(fd)                             \
@@ -30,7 +30,7 @@ int domain_open(void);
 int domain_call(int fd, unsigned long command, const void *arg);
 int domain_wake_first(int fd, uint32_t slot, uint32_t queue);
 
-/* An endless, unconditional sleep in one of SLOT's queues. */
+/* An endless, unconditional sleep in one of TEST_SLOT's queues. */
 struct objmon_sleep sleep_in(uint32_t queue, uint64_t ticket);
 
 /* A thread that makes one OBJMON_IOC_SLEEP call. */

@@ -29,9 +29,9 @@ typedef objmon_t lock_t;
 #define await(m) objmon_wait(m)
 #endif
 
-/* Each of these must be a frame, whose calls return to it. */
-#define FRAME static __attribute__((noinline))
-#define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
+/* For functions that the tests expect on a stack. */
+#define noinline __attribute__((__noinline__))
+#define NO_TAIL_CALL() atomic_signal_fence(memory_order_seq_cst)
 
 #define ODD_NAME "a\"b\\\n\033[1m;\xff\xc3\xa9"
 #define FLOOD 2000
@@ -91,14 +91,14 @@ static struct actor *start(const char *name, void (*part)(struct actor *), lock_
 	return next++;
 }
 
-FRAME void take_first(struct actor *self)
+static noinline void take_first(struct actor *self)
 {
 	self->steps++;
 	lock(self->first); /* first */
 	self->steps++;
 }
 
-FRAME void take_both(struct actor *self)
+static noinline void take_both(struct actor *self)
 {
 	take_first(self);
 	while (!self->released)
@@ -108,7 +108,7 @@ FRAME void take_both(struct actor *self)
 	NO_TAIL_CALL();
 }
 
-FRAME void await_mail(struct actor *self)
+static noinline void await_mail(struct actor *self)
 {
 	lock(&mailbox);
 	self->steps++;
@@ -116,14 +116,14 @@ FRAME void await_mail(struct actor *self)
 	unlock(&mailbox);
 }
 
-FRAME void come_in(struct actor *self)
+static noinline void come_in(struct actor *self)
 {
 	take_first(self);
 	unlock(self->first);
 }
 
 /* Say "ready", and wait for a line or the end of the input. */
-FRAME void stand_by(void)
+static noinline void stand_by(void)
 {
 	puts("ready");
 	fflush(stdout);
@@ -159,7 +159,7 @@ static void deadlock(void)
 }
 
 /* Three threads wait for one monitor, and one for another. */
-FRAME void hog(void)
+static noinline void hog(void)
 {
 	lock(&hot);
 	lock(&warm);
@@ -176,7 +176,7 @@ static void count_signal(int number)
 	signals += number == SIGRTMIN;
 }
 
-FRAME void hammer(struct actor *self)
+static noinline void hammer(struct actor *self)
 {
 	for (; !finishing; self->rounds++) {
 		lock(&hot);

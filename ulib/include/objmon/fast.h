@@ -137,7 +137,8 @@ OBJMON_FAST bool objmon_enter_fast(uint64_t *word)
 	if (OBJMON_FAVOUR(seen == bias))
 		return true;
 
-	header = seen ? seen : view->fresh;
+	/* No branch: in a large heap, it would be a coin toss. */
+	header = seen | (view->fresh & -(uint64_t)!seen);
 	if (OBJMON_FAVOUR((header & kind) == OBJMON_MARK_NEUTRAL)) {
 		if (OBJMON_LIKELY(!objmon_trial_due(view, header)) &&
 		    OBJMON_LIKELY(objmon_enter_thin(record, word, seen, header)))

@@ -31,7 +31,7 @@ int objmon_uring_supported(void);
 OBJMON_MUST_CHECK int objmon_uring_enter(struct io_uring *ring, objmon_task_t *task, objmon_t *m,
 					 const struct timespec *deadline, uint64_t user_data);
 
-/* 0 for a notify, ETIMEDOUT, ECANCELED or EINTR. With each, @task holds @m again. */
+/* 0 for a notify, ETIMEDOUT or ECANCELED. With each, @task holds @m again. */
 OBJMON_MUST_CHECK int objmon_uring_wait(struct io_uring *ring, objmon_task_t *task, objmon_t *m,
 					const struct timespec *deadline, uint64_t user_data);
 OBJMON_MUST_CHECK int objmon_uring_cond_wait(struct io_uring *ring, objmon_task_t *task,

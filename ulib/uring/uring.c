@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/* Turning the steps of a request into submissions. */
+#include <assert.h>
+#include <errno.h>
+#include <liburing.h>
+#include <linux/futex.h>
+#include <string.h>
+
+#include <objmon/ioctl.h>
+#include <objmon/uring.h>
+
+#include "../request.h"
+
+/* From Linux 6.7, and so missing from older headers. */
+#define OP_FUTEX_WAIT 51
+#define GLOBAL_32_BIT_FUTEX 2
+
+static_assert(offsetof(struct io_uring_sqe, addr3) ==
+		      offsetof(struct io_uring_sqe, cmd) + offsetof(struct objmon_uring_cmd, sleep),
+	      "addr3 is the payload's address");
+
+/* The release that added the futex wait also let the module's commands be cancelled. */
+static int probe_kernel(struct io_uring *ring)
+{
+	static bool supported;
+	union {
+		struct io_uring_probe head;
+		char bytes[sizeof(struct io_uring_probe) +
+			   (OP_FUTEX_WAIT + 1) * sizeof(struct io_uring_probe_op)];
+	} probe;
+	int err;
+
+	if (__atomic_load_n(&supported, __ATOMIC_RELAXED))
+		return 0;
+
+	memset(&probe, 0, sizeof(probe));
+	err = io_uring_register_probe(ring, &probe.head, OP_FUTEX_WAIT + 1);
+	if (err)
+		return err == -EINVAL ? EOPNOTSUPP : -err;
+	if (!io_uring_opcode_supported(&probe.head, OP_FUTEX_WAIT))
+		return EOPNOTSUPP;
+	__atomic_store_n(&supported, true, __ATOMIC_RELAXED);
+	return 0;
+}
+
+int objmon_uring_supported(void)
+{
+	int saved = errno;
+	struct io_uring ring;
+	int err = -io_uring_queue_init(1, &ring, 0);
+
+	if (!err) {
+		err = probe_kernel(&ring);
+		io_uring_queue_exit(&ring);
+	}
+	errno = saved;
+	return err == ENOSYS ? EOPNOTSUPP : err;
+}
+
+/* A full submission queue is submitted, since a request cannot wait for its caller to. */
+static int make_room(struct io_uring *ring, unsigned int entries)
+{
+	while (io_uring_sq_space_left(ring) < entries) {
+		int err = io_uring_submit(ring);
+
+		if (err >= 0)
+			err = io_uring_sqring_wait(ring);
+		if (err < 0 && err != -EINTR)
+			return -err;
+	}
+	return 0;
+}
+
+static struct io_uring_sqe sqe_of_timeout(const struct objmon_step *step, uint64_t user_data)
+{
+	bool linked = step->kind != OBJMON_STEP_PAUSE;
+
+	return (struct io_uring_sqe){
+		.opcode = linked ? IORING_OP_LINK_TIMEOUT : IORING_OP_TIMEOUT,
+		/* Whether it fires or is disarmed, a linked timeout has succeeded. */
+		.flags = linked ? IOSQE_CQE_SKIP_SUCCESS : 0,
+		.fd = -1,
+		.addr = (uintptr_t)step->timeout,
+		.len = 1,
+		.user_data = user_data,
+	};
+}
+
+static struct io_uring_sqe sqe_of_sleep(const struct objmon_step *step, uint64_t user_data)
+{
+	if (step->kind == OBJMON_STEP_COMMAND)
+		return (struct io_uring_sqe){
+			.opcode = IORING_OP_URING_CMD,
+			.fd = step->fd,
+			.cmd_op = OBJMON_URING_SLEEP,
+			.addr3 = (uintptr_t)step->address,
+			.user_data = user_data,
+		};
+	return (struct io_uring_sqe){
+		.opcode = OP_FUTEX_WAIT,
+		.flags = step->timeout ? IOSQE_IO_LINK : 0,
+		.fd = GLOBAL_32_BIT_FUTEX,
+		.addr = (uintptr_t)step->address,
+		.addr3 = FUTEX_BITSET_MATCH_ANY,
+		.user_data = user_data,
+	};
+}
+
+/* A ring that takes no more submissions is as good as closed. */
+static int prepare(struct io_uring *ring, objmon_task_t *task, const struct objmon_step *step,
+		   uint64_t user_data)
+{
+	bool sleeps = step->kind != OBJMON_STEP_PAUSE;
+	int err = make_room(ring, sleeps + !!step->timeout);
+
+	if (err) {
+		int result = objmon_request_abandon(task);
+
+		return result == ECANCELED ? err : result;
+	}
+	if (sleeps)
+		*io_uring_get_sqe(ring) = sqe_of_sleep(step, user_data);
+	if (step->timeout)
+		*io_uring_get_sqe(ring) = sqe_of_timeout(step, user_data);
+	return EINPROGRESS;
+}
+
+/* A polled ring never completes a sleep, and a step may take two entries. */
+static bool is_suitable(const struct io_uring *ring)
+{
+	return !(ring->flags & IORING_SETUP_IOPOLL) && ring->sq.ring_entries > 1;
+}
+
+static int begin(struct io_uring *ring, objmon_task_t *task, const struct objmon_call *call,
+		 uint64_t user_data)
+{
+	int err = is_suitable(ring) ? probe_kernel(ring) : EINVAL;
+	struct objmon_step step;
+
+	if (err)
+		return err;
+	err = objmon_request_begin(task, call, &step);
+	return err == EINPROGRESS ? prepare(ring, task, &step, user_data) : err;
+}
+
+int objmon_uring_enter(struct io_uring *ring, objmon_task_t *task, objmon_t *m,
+		       const struct timespec *deadline, uint64_t user_data)
+{
+	struct objmon_call call = { m, NULL, false, deadline, __builtin_return_address(0) };
+
+	return begin(ring, task, &call, user_data);
+}
+
+int objmon_uring_wait(struct io_uring *ring, objmon_task_t *task, objmon_t *m,
+		      const struct timespec *deadline, uint64_t user_data)
+{
+	struct objmon_call call = { m, NULL, true, deadline, __builtin_return_address(0) };
+
+	return begin(ring, task, &call, user_data);
+}
+
+int objmon_uring_cond_wait(struct io_uring *ring, objmon_task_t *task, objmon_cond_t *c,
+			   objmon_t *m, const struct timespec *deadline, uint64_t user_data)
+{
+	struct objmon_call call = { m, c, true, deadline, __builtin_return_address(0) };
+
+	return begin(ring, task, &call, user_data);
+}
+
+int objmon_uring_complete(struct io_uring *ring, objmon_task_t *task,
+			  const struct io_uring_cqe *cqe)
+{
+	uint64_t user_data = cqe->user_data;
+	struct objmon_step step;
+	int err;
+
+	if (!is_suitable(ring))
+		return EINVAL;
+	err = objmon_request_resume(task, cqe->res, &step);
+	return err == EINPROGRESS ? prepare(ring, task, &step, user_data) : err;
+}
+
+int objmon_uring_cancel(objmon_task_t *task)
+{
+	return objmon_request_cancel(task);
+}
+
+int objmon_uring_abandon(objmon_task_t *task)
+{
+	return objmon_request_abandon(task);
+}
