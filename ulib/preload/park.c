@@ -119,8 +119,7 @@ int park_wait(struct park *park, const struct terms *terms)
 
 	queue_publish(park->self, &(struct blocked){ .slot = slot->item.index,
 						     .queue = PARK_QUEUE,
-						     .since = now_ns(),
-						     .object = slot->object });
+						     .since = now_ns() });
 	while (!err && prepare_to_sleep(park, &wakes)) {
 		if (load_ordered(&stirs) != park->stirs)
 			return EINTR;
