@@ -108,6 +108,13 @@ fill_debian() {
 	unpack_headers "$headers"
 }
 
+# Installing this package would replace the machine's BusyBox and rebuild its initramfs.
+fill_busybox() {
+	download busybox-static
+	dpkg-deb --fsys-tarfile busybox-static_*.deb | tar -x --strip-components=2 ./bin/busybox
+	rm ./*.deb
+}
+
 # Two thirds of the source is code for hardware that no guest has.
 fill_source() {
 	local unused skip=()
