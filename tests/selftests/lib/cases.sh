@@ -67,5 +67,5 @@ run_cases() {
 		esac
 	done
 	rm -rf "$scratch"
-	exit $failed
+	return $failed
 }
