@@ -306,9 +306,8 @@ int objmon_request_resume(objmon_task_t *task, int outcome, struct objmon_step *
 }
 
 /* If the place is torn, the request has moved on, and has seen its status. */
-static void kick(struct thread *self, struct objmon_task *task, bool as_entrant)
+static void kick(struct thread *self, const struct blocked *place, bool as_entrant)
 {
-	struct blocked *place = &task->thread->blocked;
 	struct objmon_wake wake = { .slot = load_ordered(&place->slot),
 				    .flags = OBJMON_WAKE_TICKET };
 
@@ -320,11 +319,15 @@ static void kick(struct thread *self, struct objmon_task *task, bool as_entrant)
 
 int objmon_request_cancel(objmon_task_t *task)
 {
+	/* Once cancelled, the task may be destroyed. Thread records are never freed. */
+	const struct blocked *place = &task->thread->blocked;
 	struct thread *self = thread_self();
+	u32 status = REQUEST_PENDING;
 
-	if (!cas(&task->request.status, REQUEST_PENDING, REQUEST_CANCELLED))
-		return load_relaxed(&task->request.status) == REQUEST_NONE ? ENOENT : 0;
-	kick(self, task, false);
+	if (!try_cas(&task->request.status, &status, REQUEST_CANCELLED))
+		return status == REQUEST_NONE ? ENOENT : 0;
+	race_window();
+	kick(self, place, false);
 	return 0;
 }
 
@@ -337,8 +340,8 @@ int objmon_request_abandon(objmon_task_t *task)
 	store_ordered(&task->request.status, REQUEST_CANCELLED);
 
 	/* A ring takes time to close, and until then its step could swallow a wake-up. */
-	kick(task->thread, task, false);
-	kick(task->thread, task, true);
+	kick(task->thread, &task->thread->blocked, false);
+	kick(task->thread, &task->thread->blocked, true);
 	step_retire(&task->request);
 
 	if (!advance(task))
