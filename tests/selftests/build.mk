@@ -49,3 +49,5 @@ $(KSELFTEST_DIR)/counter-tsan: tests/selftests/user/counter.c $(LIBOBJMON_A)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fsanitize=thread -o $@ $^
 
 $(KSELFTEST_DIR)/class_test: LDLIBS += -Wl,--wrap=clock_gettime
+
+KSELFTEST_SCRIPT_FILES += tests/selftests/lib/interface.sh

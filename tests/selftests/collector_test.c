@@ -174,6 +174,7 @@ TEST_F(heap, a_held_object_moves_with_its_owner_and_depth)
 
 static int enter_root(void *unused)
 {
+	(void)unused;
 	objmon_enter(root);
 	return objmon_exit(root);
 }

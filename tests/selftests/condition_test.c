@@ -140,6 +140,7 @@ static int fill_or_drain(void *unused)
 {
 	bool filling = __atomic_fetch_add(&buffer.threads, 1, __ATOMIC_RELAXED) % 2;
 
+	(void)unused;
 	for (int i = 0; i < ITEMS; i++) {
 		objmon_guard(&buffer.m);
 

@@ -12,27 +12,32 @@ static objmon_confined_t confined;
 
 static int enter(void *unused)
 {
+	(void)unused;
 	objmon_enter(&confined);
 	return 0;
 }
 
 static int leave(void *unused)
 {
+	(void)unused;
 	return objmon_exit(&confined);
 }
 
 static int try_twice(void *unused)
 {
+	(void)unused;
 	return objmon_try_enter(&confined) | objmon_enter_until(&confined, NULL);
 }
 
 static int notify(void *unused)
 {
+	(void)unused;
 	return objmon_notify(&confined) | objmon_notify_all(&confined) | objmon_yield(&confined);
 }
 
 static int synchronize(void *unused)
 {
+	(void)unused;
 	objmon_synchronized(&confined, return 0);
 	return 1;
 }

@@ -94,6 +94,7 @@ static int wait_and_clear(void *m)
 
 static int clear_flag(void *unused)
 {
+	(void)unused;
 	return objmon_interrupted();
 }
 

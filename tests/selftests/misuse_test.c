@@ -85,12 +85,26 @@ static int enter_copy_of_inflated(void *copy)
 	return step_enter(copy);
 }
 
+static int copy_while_held(void *copy)
+{
+	objmon_synchronized(&m, *(objmon_t *)copy = m);
+	return 0;
+}
+
+static int enter_copy_from_ended_thread(void *copy)
+{
+	objmon_hash(&m);
+	in_thread(copy_while_held, copy);
+	return step_enter(copy);
+}
+
 TEST(a_copy_of_a_held_word_is_never_entered)
 {
 	objmon_t copy;
 
 	EXPECT_TRUE(is_diagnosed(enter_copy_of_inflated, &copy, "a copy of one in use"));
 	EXPECT_TRUE(is_diagnosed(enter_copy_of_held, &copy, "a copy of one in use"));
+	EXPECT_TRUE(is_diagnosed(enter_copy_from_ended_thread, &copy, "a copy of one in use"));
 }
 
 TEST_HARNESS_MAIN

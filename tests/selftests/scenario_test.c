@@ -177,6 +177,7 @@ TEST(s10_a_notify_with_no_waiter_keeps_the_bias)
 
 static int lock_crowd(void *unused)
 {
+	(void)unused;
 	for (int i = 0; i < CROWD; i++)
 		objmon_synchronized(&crowd[i], while_held[i] = state_of(&crowd[i]));
 	return 0;

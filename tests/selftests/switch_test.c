@@ -17,6 +17,7 @@ static const char *state_name(void)
 /* Prints the states when new, held and released, and after a wait. */
 static int print_states(void *unused)
 {
+	(void)unused;
 	printf("%s ", state_name());
 	objmon_synchronized(&m, printf("%s ", state_name()));
 	printf("%s ", state_name());
@@ -91,6 +92,7 @@ static long total;
 
 static int add_and_deflate(void *unused)
 {
+	(void)unused;
 	for (int i = 0; i < 2000; i++) {
 		objmon_synchronized(&m, total++);
 		objmon_deflate(&m);
@@ -123,6 +125,7 @@ static int count_queued(void *unused)
 	struct actor *a = actor_new(), *b = actor_new();
 	int queued;
 
+	(void)unused;
 	objmon_enter(&m);
 	actor_begin(a, step_visit, &m);
 	actor_begin(b, step_visit, &m);
@@ -139,6 +142,7 @@ static int count_queued_on_one_cpu(void *unused)
 {
 	cpu_set_t one;
 
+	(void)unused;
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);
 	CHECK(!sched_setaffinity(0, sizeof(one), &one));

@@ -133,11 +133,16 @@ OBJMON_ELIDED int objmon_enter_until(objmon_confined_t *m, const struct timespec
 #define objmon_cond_wait(c, m) objmon_cond_wait(c, OBJMON_NOT_CONFINED(m))
 #define objmon_cond_wait_until(c, m, ...) \
 	objmon_cond_wait_until(c, OBJMON_NOT_CONFINED(m), __VA_ARGS__)
+#define objmon_cond_notify(c, m) objmon_cond_notify(c, OBJMON_NOT_CONFINED(m))
+#define objmon_cond_notify_all(c, m) objmon_cond_notify_all(c, OBJMON_NOT_CONFINED(m))
 #define objmon_enter_interruptibly(m, ...) \
 	objmon_enter_interruptibly(OBJMON_NOT_CONFINED(m), __VA_ARGS__)
 #define objmon_held(m) objmon_held(OBJMON_NOT_CONFINED(m))
 #define objmon_depth(m) objmon_depth(OBJMON_NOT_CONFINED(m))
+#define objmon_queue_length(m) objmon_queue_length(OBJMON_NOT_CONFINED(m))
+#define objmon_owner_died(m) objmon_owner_died(OBJMON_NOT_CONFINED(m))
 #define objmon_hash(m) objmon_hash(OBJMON_NOT_CONFINED(m))
+#define objmon_mark(m) objmon_mark(OBJMON_NOT_CONFINED(m))
 
 #endif
 /* clang-format on */

@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The public headers under each compiler and language, and what a confined object compiles to.
+
+# shellcheck source=lib/cases.sh
+. ./cases.sh
+# shellcheck source=lib/interface.sh
+. ./interface.sh
+
+strict=("${includes[@]}" -Wall -Wextra -Wpedantic -Wshadow -Wundef -Werror)
+c_compilers=('gcc -std=c11 -x c' 'clang -std=c11 -x c')
+cxx_compilers=('g++ -std=c++17 -x c++' 'clang++ -std=c++17 -x c++')
+compilers=("${c_compilers[@]}" "${cxx_compilers[@]}")
+user=$OBJMON_SOURCE/tests/selftests/user
+
+# compile COMPILER ARG...
+compile() {
+	local command
+
+	read -ra command <<<"$1"
+	"${command[@]}" "${strict[@]}" "${@:2}"
+}
+
+test_each_header_compiles_alone_and_twice() {
+	local header compiler
+
+	for header in $(find "${includes[@]#-I}" -name '*.h' -printf '%P\n'); do
+		printf '#include <%s>\n#include <%s>\nextern int used;\n' "$header" "$header" \
+			>"${header//\//-}.c"
+	done
+	[[ -e objmon.h.c && -e objmon-mark.h.c ]] || fail "the headers were not found"
+	for compiler in "${compilers[@]}"; do
+		compile "$compiler" -fsyntax-only ./*.c
+	done
+}
+
+test_the_macros_expand_without_a_warning() {
+	local compiler
+
+	for compiler in "${compilers[@]}"; do
+		compile "$compiler" -O2 -c "$user/macros.c"
+		compile "$compiler" -DNDEBUG -fsyntax-only "$user/macros.c"
+	done
+}
+
+test_the_cxx_templates_compile_with_and_without_exceptions() {
+	local compiler
+
+	for compiler in "${cxx_compilers[@]}"; do
+		compile "$compiler" -fsyntax-only "$user/templates.cc"
+	done
+	compile "${cxx_compilers[0]}" -fno-exceptions -o templates "$user/templates.cc" \
+		-x none "${OBJMON_BUILD:?}/lib/libobjmon.a"
+	exits 0 ./templates
+	exits 134 ./templates misuse
+	has err 'objmon: unlock: Operation not permitted'
+}
+
+# instructions COMPILER FLAG...: of user/elided.c.
+instructions() {
+	compile "$@" -O2 -c "$user/elided.c"
+	objdump -dr --no-addresses --no-show-raw-insn elided.o
+}
+
+test_confined_calls_compile_to_nothing() {
+	local compiler
+
+	for compiler in "${compilers[@]}"; do
+		instructions "$compiler" -DNDEBUG -DWITHOUT_LOCKING >bare
+		instructions "$compiler" -DNDEBUG >elided
+		instructions "$compiler" >checked
+		diff bare elided
+		has checked objmon_self
+	done
+}
+
+test_a_call_that_cannot_be_elided_does_not_compile() {
+	local call
+
+	for call in 'wait(m)' 'wait_until(m, 0)' 'cond_wait(c, m)' 'cond_wait_until(c, m, 0)' \
+		'cond_notify(c, m)' 'cond_notify_all(c, m)' 'enter_interruptibly(m, 0)' 'held(m)' \
+		'depth(m)' 'queue_length(m)' 'owner_died(m)' 'hash(m)' 'mark(m)'; do
+		cat >call.c <<-END
+			#include <objmon/confined.h>
+			long f(objmon_cond_t *c, TYPE *m) { return objmon_$call; }
+		END
+		exits 0 gcc "${includes[@]}" -fsyntax-only -DTYPE=objmon_t call.c
+		exits 1 gcc "${includes[@]}" -fsyntax-only -DTYPE=objmon_confined_t call.c
+		has err 'not a confined object'
+	done
+}
+
+run_cases
