@@ -9,10 +9,11 @@
 
 #define PROTOTYPE 1 /* the class's epoch */
 #define PHASE 2
-#define OBJECT(t) (3 * (t))
-#define FLAG(t) (3 * (t) + 1)
-#define DISPLACED(t) (3 * (t) + 2)
-#define CELLS (3 * THREADS + 3)
+#define OBJECT(t) (4 * (t) - 1)
+#define FLAG(t) (4 * (t))
+#define DISPLACED(t) (4 * (t) + 1)
+#define BIAS(t) (4 * (t) + 2) /* the cached word, or 0 */
+#define CELLS (4 * THREADS + 3)
 
 #include "memory.pml"
 #include "word.pml"
@@ -23,7 +24,6 @@
 #define ASKED 8 /* in a flag, beside a slot */
 
 #define BIASED_TO(t, epoch) (BIASED | NAMING(t) | STAMP(epoch))
-#define HAS_BIAS_BIT(w) (KIND(w) == BIASED || KIND(w) == CLAIMED)
 #define HOLD_FOR(w) (KIND(w) == THIN -> HOLDS_THIN : HOLDS_BIASED)
 
 #define THREAD_VARIABLES \
@@ -81,10 +81,18 @@ inline objmon_exit_record(displaced)
 	fi
 }
 
-/* T2 */
-inline objmon_enter_biased()
+inline objmon_enter_missed()
 {
-	store(OBJECT(me), HOLDS_BIASED);
+	if
+	:: inside
+	:: !inside && PLANTED(missed_enter_only_clears_its_record) -> store(OBJECT(me), 0)
+	:: else -> objmon_exit_record(0)
+	fi
+}
+
+/* T2 */
+inline objmon_bias_holds()
+{
 	if
 	:: PLANTED(enter_loads_the_word_before_the_epoch) ->
 		word = LOAD(WORD);
@@ -92,40 +100,65 @@ inline objmon_enter_biased()
 	:: else ->
 		word = BIASED_TO(me, LOAD(PROTOTYPE));
 		inside = word == LOAD(WORD)
-	fi;
-	if
-	:: !inside -> objmon_exit_record(0)
-	:: else
 	fi
 }
 
-/* T1, T6 */
+/* T6 */
+inline objmon_enter_thin()
+{
+	store(OBJECT(me), HOLDS_THIN);
+	store(DISPLACED(me), NEUTRAL | word & HASHED);
+	cas(WORD, word, THIN | NAMING(me));
+	inside = ok
+}
+
+/* T2, T6. The record is set before the word is known, whatever state it is in. */
+inline objmon_enter_fast()
+{
+	store(OBJECT(me), HOLDS_BIASED);
+	next = LOAD(BIAS(me));
+	d_step { word = LOAD(WORD); inside = word == next; next = 0 };
+	if
+	:: inside
+	:: !inside && KIND(word) == NEUTRAL && MAY_THIN -> objmon_enter_thin()
+	:: !inside && KIND(word) == NEUTRAL && MAY_BIAS /* A trial is due. */
+	:: !inside && KIND(word) != NEUTRAL -> objmon_bias_holds()
+	fi;
+	d_step { word = 0; ok = false };
+	objmon_enter_missed();
+	forget()
+}
+
+inline class_cache_bias()
+{
+	value = BIASED_TO(me, LOAD(PROTOTYPE));
+	if
+	:: LOAD(BIAS(me)) != value ->
+		update(BIAS(me), value);
+		if
+		:: LOAD(PROTOTYPE) == STAMPED(value) || PLANTED(cache_reads_the_epoch_once)
+		:: else -> update(BIAS(me), 0)
+		fi
+	:: else
+	fi;
+	value = 0
+}
+
+/* T1, T6. A thread fills its cache only where a model calls class_cache_bias(). */
 inline take_header()
 {
 	if
 	:: MAY_BIAS && !(word & HASHED) ->
 		next = BIASED_TO(me, LOAD(PROTOTYPE));
+		store(OBJECT(me), HOLDS_BIASED);
 		if
-		:: word != next ->
-			store(OBJECT(me), HOLDS_BIASED);
-			cas(WORD, word, next);
-			inside = ok;
-			if
-			:: !ok -> objmon_exit_record(0)
-			:: else
-			fi
-		:: else /* The next turn of the loop enters by the bias. */
+		:: word == next -> objmon_bias_holds()
+		:: else -> cas(WORD, word, next); inside = ok
 		fi
-	:: MAY_THIN ->
-		store(OBJECT(me), HOLDS_THIN);
-		store(DISPLACED(me), NEUTRAL | word & HASHED);
-		cas(WORD, word, THIN | NAMING(me));
-		inside = ok;
-		if
-		:: !ok -> store(OBJECT(me), 0)
-		:: else
-		fi
-	fi
+	:: MAY_THIN -> objmon_enter_thin()
+	fi;
+	d_step { word = 0; next = 0; ok = false };
+	objmon_enter_missed()
 }
 
 /* Put a new slot in place of "word", which @holder's record holds. */
@@ -249,21 +282,15 @@ inline queue_to_enter()
 /* The inline path, then monitor_take() and monitor_contend(). */
 inline objmon_enter()
 {
+	objmon_enter_fast();
 	do
 	:: inside -> break
 	:: else ->
 		word = LOAD(WORD);
 		if
-		:: HAS_BIAS_BIT(word) ->
-			objmon_enter_biased();
-			word = (inside -> 0 : LOAD(WORD))
-		:: else
-		fi;
-		if
-		:: inside
-		:: KIND(word) == SLOTTED && !inside -> queue_to_enter()
-		:: KIND(word) == THIN && !inside -> inflate_other()
-		:: IS_ANOTHERS_BIAS(word) && !inside -> revoke_bias()
+		:: KIND(word) == SLOTTED -> queue_to_enter()
+		:: KIND(word) == THIN -> inflate_other()
+		:: IS_ANOTHERS_BIAS(word) -> revoke_bias()
 		:: else -> take_header()
 		fi;
 		forget()
