@@ -2,13 +2,17 @@
 /* For a moving collector. No thread that uses the object is running in here. */
 #include "monitor.h"
 
+/* @m's word, once no thin lock hides its slot. */
+static u64 word_at_rest(struct thread *self, objmon_t *m)
+{
+	return loan_peek(m) ? word_read_pinned(self, m) : word_read(m);
+}
+
 /* Where @m's header is kept. */
 static u64 *header_of(objmon_t *m)
 {
-	u64 word;
+	u64 word = word_at_rest(thread_self(), m);
 
-	thread_self();
-	word = word_read(m);
 	if (objmon_mark_has_slot(word))
 		return &slot_of(m, word)->displaced;
 
@@ -123,7 +127,7 @@ static int discard_slot(struct thread *self, struct slot *slot, u64 word)
 int objmon_discard(objmon_t *m)
 {
 	struct thread *self = thread_calling();
-	u64 word = word_read(m);
+	u64 word = word_at_rest(self, m);
 	struct objmon_record *record = record_in_use(m, word);
 
 	if (record) {

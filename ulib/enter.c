@@ -38,9 +38,10 @@ static bool spin_to_enter(struct thread *self, objmon_t *m, const struct terms *
 	return entered;
 }
 
-static int queue_to_enter(struct thread *self, objmon_t *m, const struct terms *terms)
+static int queue_to_enter(struct thread *self, objmon_t *m, const struct terms *terms,
+			  bool gives_way)
 {
-	struct entry entry = { .self = self, .mode = terms->mode };
+	struct entry entry = { .self = self, .mode = terms->mode, .gives_way = gives_way };
 
 	for (unsigned int attempts = 0;; back_off(&attempts)) {
 		int err;
@@ -72,7 +73,7 @@ static bool take_orphan(struct thread *self, objmon_t *m, unsigned int mode)
 {
 	const struct terms at_once = { 0, mode & ~MODE_INTERRUPTIBLE };
 
-	return seems_orphaned(m) && !queue_to_enter(self, m, &at_once);
+	return seems_orphaned(m) && !queue_to_enter(self, m, &at_once, false);
 }
 
 bool monitor_try(struct thread *self, objmon_t *m, unsigned int mode)
@@ -84,13 +85,15 @@ bool monitor_try(struct thread *self, objmon_t *m, unsigned int mode)
 int monitor_contend(struct thread *self, objmon_t *m, const struct terms *terms)
 {
 	int err = terms_check(self, terms);
+	bool gives_way;
 
 	if (err)
 		return take_orphan(self, m, terms->mode) ? 0 : err;
 
 	store_relaxed(&self->contended, m);
-	if (!spin_to_enter(self, m, terms))
-		err = queue_to_enter(self, m, terms);
+	gives_way = lend_is_due(self, m);
+	if (gives_way || !spin_to_enter(self, m, terms))
+		err = queue_to_enter(self, m, terms, gives_way);
 	store_relaxed(&self->contended, NULL);
 	return err;
 }

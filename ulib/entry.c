@@ -16,8 +16,6 @@
 
 #define OVERDUE_NS NSEC_PER_MSEC
 #define OFFER_NS NSEC_PER_MSEC
-/* How long to rely on an heir, which a signal handler may have caught. */
-#define LEASE_NS (50 * NSEC_PER_MSEC)
 
 bool entry_is_overdue(const struct slot *slot)
 {
@@ -44,21 +42,19 @@ void entry_kick(struct slot *slot, struct objmon_wake *wake)
 bool entry_join(struct entry *entry, objmon_t *m)
 {
 	struct thread *self = entry->self;
-	struct slot *slot = inflate_and_pin(self, m, OBJMON_CAUSE_CONTENTION, &entry->wakes);
+	struct slot *slot;
 
-	if (!slot)
+	if (!inflate_and_pin(entry, m, OBJMON_CAUSE_CONTENTION))
 		return false;
 
-	entry->slot = slot;
+	slot = entry->slot;
 	if (entry->mode & MODE_RING)
 		store_relaxed(&slot->has_requests, true);
-	entry->ticket = fetch_add(&slot->tickets, 1) + 1;
 	entry->newcomer = true;
 	entry->blocked_at = now_ns();
 	if (slot->fair)
 		fair_join(slot, &self->place, entry->ticket);
-	trace(self, BLOCK, m, load_relaxed(&slot->owner),
-	      OBJMON_GET(ENTRANTS, load_relaxed(&m->word)));
+	trace(self, BLOCK, m, load_relaxed(&slot->owner), OBJMON_GET(ENTRANTS, loan_peek(m)));
 	return true;
 }
 
@@ -101,19 +97,19 @@ static void become_owner(struct entry *entry, objmon_t *m)
 /* On failure, *@word is what the decision rested on. */
 static bool try_take(struct entry *entry, u64 *word)
 {
-	const u64 answered = OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED;
+	const u64 answered = MARK_ANSWERED | OBJMON_MARK_RESERVED;
 	objmon_t *m = slot_object(entry->slot);
-	bool inherited;
+	bool inherited = false;
 	u64 taken;
 
-	*word = word_read(m);
-	inherited = *word & OBJMON_MARK_LOCKED && inherit(entry);
 	do {
+		*word = word_read_pinned(entry->self, m);
+		inherited = inherited || (*word & OBJMON_MARK_LOCKED && inherit(entry));
 		if (!inherited && (*word & OBJMON_MARK_LOCKED || !has_turn(entry, *word)))
 			return false;
 		taken = ((*word - OBJMON_MARK_ENTRANT) & ~answered) | OBJMON_MARK_LOCKED;
 		race_window();
-	} while (!try_cas(&m->word, word, taken));
+	} while (!cas(&m->word, *word, taken));
 
 	become_owner(entry, m);
 	return true;
@@ -129,6 +125,27 @@ static bool needs_lease(const struct entry *entry, u64 word)
 	return load_relaxed(&entry->slot->has_requests) && !(entry->mode & MODE_RING);
 }
 
+static void plan_sleep(const struct entry *entry, struct objmon_sleep *sleep, u32 wakes,
+		       u64 deadline)
+{
+	*sleep = (struct objmon_sleep){
+		.wake.slot = entry->slot->item.index,
+		.queue = OBJMON_ENTRY_QUEUE,
+		.ticket = entry->ticket,
+		.deadline = deadline,
+		.checks = { { (uintptr_t)&entry->slot->wakes, wakes, 0 } },
+	};
+}
+
+/* Sleep for at most @ns without a look at the word, which is left as it is. */
+void entry_doze(struct entry *entry, u32 wakes, u64 ns, const struct terms *terms)
+{
+	struct objmon_sleep sleep;
+
+	plan_sleep(entry, &sleep, wakes, now_ns() + ns);
+	queue_sleep(entry->self, &sleep, terms);
+}
+
 /* Enter, or else fill in @sleep. Its deadline is monotonic, and only a hint. */
 bool entry_look(struct entry *entry, struct objmon_sleep *sleep)
 {
@@ -141,19 +158,12 @@ bool entry_look(struct entry *entry, struct objmon_sleep *sleep)
 			return true;
 		if (entry->newcomer || !(word & OBJMON_MARK_HEIR))
 			break;
-		if (cas(&slot_object(slot)->word, word, word & ~OBJMON_MARK_HEIR))
+		if (cas(&slot_object(slot)->word, word, word & ~MARK_ANSWERED))
 			break;
 	}
 
-	*sleep = (struct objmon_sleep){
-		.wake.slot = slot->item.index,
-		.queue = OBJMON_ENTRY_QUEUE,
-		.ticket = entry->ticket,
-		.deadline = OBJMON_NEVER,
-		.checks = { { (uintptr_t)&slot->wakes, wakes, 0 } },
-	};
-	if (needs_lease(entry, word))
-		sleep->deadline = now_ns() + LEASE_NS;
+	plan_sleep(entry, sleep, wakes,
+		   needs_lease(entry, word) ? now_ns() + LEASE_NS : OBJMON_NEVER);
 	entry->newcomer = false;
 	return false;
 }
@@ -182,7 +192,7 @@ static bool spin_as_heir(struct entry *entry, const struct terms *terms)
 
 	entry->newcomer = false;
 	if (!(word & OBJMON_MARK_HEIR))
-		fetch_or(&m->word, OBJMON_MARK_HEIR);
+		word_change(entry->self, m, 0, OBJMON_MARK_HEIR);
 	do {
 		entered = try_take(entry, &word);
 	} while (!entered && spin_pause(&spin) && !terms_check(entry->self, terms));
@@ -199,6 +209,8 @@ int entry_run(struct entry *entry, const struct terms *terms)
 
 	queue_publish(self, &(struct blocked){ entry->slot->item.index, OBJMON_ENTRY_QUEUE,
 					       entry->ticket, entry->blocked_at });
+	if (entry->gives_way)
+		lend(entry, terms);
 	while (!spin_as_heir(entry, terms) && !entry_look(entry, &sleep)) {
 		err = terms_check(self, terms);
 		if (err) {

@@ -6,6 +6,9 @@
 /* Make the next entrant answer for an unlocked @word, if none does yet. */
 static u64 offer(struct slot *slot, u64 word, bool must_wake, bool *waking)
 {
+	/* A borrower that waits has no more use for the loan. */
+	if (word & OBJMON_MARK_WAITERS && word & OBJMON_MARK_LENT)
+		word &= ~MARK_ANSWERED;
 	*waking = must_wake || !(word & OBJMON_MARK_HEIR);
 	if (slot->fair) {
 		word |= OBJMON_MARK_RESERVED;
@@ -32,10 +35,11 @@ static void settle(struct thread *self, struct slot *slot, u64 clear, u64 add,
 		   struct objmon_wake *wake)
 {
 	objmon_t *m = slot_object(slot);
-	u64 word = word_read(m), next;
+	u64 word, next;
 	bool waking;
 
 	do {
+		word = word_read_pinned(self, m);
 		next = (word & ~clear) + add;
 		waking = false;
 		if (next & OBJMON_MARK_LOCKED)
@@ -43,11 +47,11 @@ static void settle(struct thread *self, struct slot *slot, u64 clear, u64 add,
 		if (OBJMON_GET(ENTRANTS, next))
 			next = offer(slot, next, wake->notified_queue, &waking);
 		else if (stays_inflated(next))
-			next &= ~(OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED);
+			next &= ~(MARK_ANSWERED | OBJMON_MARK_RESERVED);
 		else
 			next = deflate_header(slot);
 		race_window();
-	} while (!try_cas(&m->word, &word, next));
+	} while (!cas(&m->word, word, next));
 
 	race_window();
 	if (waking)
@@ -84,7 +88,7 @@ void slot_unpin(struct thread *self, struct slot *slot)
 {
 	struct objmon_wake wake = { 0 };
 
-	settle(self, slot, OBJMON_MARK_HEIR, -OBJMON_MARK_ENTRANT, &wake);
+	settle(self, slot, MARK_ANSWERED, -OBJMON_MARK_ENTRANT, &wake);
 	if (load_ordered(&slot->owner) == OWNER_DEAD)
 		entry_kick(slot, &wake);
 	if (wake_is_needed(&wake))

@@ -118,7 +118,7 @@ void fork_child_handler(void)
 /* Forget the entrants and waiters that @word counted in an ancestor. */
 u64 word_after_fork(objmon_t *m, u64 word)
 {
-	const u64 inherited = OBJMON_MASK(ENTRANTS) | OBJMON_MASK(LINEAGE) | OBJMON_MARK_HEIR |
+	const u64 inherited = OBJMON_MASK(ENTRANTS) | OBJMON_MASK(LINEAGE) | MARK_ANSWERED |
 			      OBJMON_MARK_RESERVED | OBJMON_MARK_WAITERS;
 
 	while (objmon_mark_has_slot(word) && (word & OBJMON_MASK(LINEAGE)) != process->lineage) {

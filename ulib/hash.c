@@ -2,6 +2,11 @@
 /* The identity hash. It lives in the header, wherever that is displaced to. */
 #include "monitor.h"
 
+static bool is_hashed_header(u64 word)
+{
+	return (word & OBJMON_MARK_PATTERN) == OBJMON_MARK_NEUTRAL && OBJMON_GET(HASH, word);
+}
+
 static u64 with_hash(struct thread *self, u64 header)
 {
 	while (!OBJMON_GET(HASH, header))
@@ -31,7 +36,7 @@ static u64 hash_slot(struct thread *self, objmon_t *m, struct slot *slot)
 	if (!try_cas(&slot->displaced, &header, hashed))
 		hashed = header;
 	race_window();
-	fetch_or(&m->word, OBJMON_MARK_HASHED);
+	word_change(self, m, 0, OBJMON_MARK_HASHED);
 	return hashed;
 }
 
@@ -41,18 +46,16 @@ static u64 hash_slot(struct thread *self, objmon_t *m, struct slot *slot)
  */
 static u64 hash_locked(struct thread *self, objmon_t *m, u64 word)
 {
-	struct slot *slot;
+	struct entry pin = { .self = self };
 	u64 header;
-	u32 wakes;
 
 	if (objmon_mark_has_slot(word) && word & OBJMON_MARK_HASHED)
 		return slot_header(m, word);
 
-	slot = inflate_and_pin(self, m, OBJMON_CAUSE_HASH, &wakes);
-	if (!slot)
+	if (!inflate_and_pin(&pin, m, OBJMON_CAUSE_HASH))
 		return 0;
-	header = hash_slot(self, m, slot);
-	slot_unpin(self, slot);
+	header = hash_slot(self, m, pin.slot);
+	slot_unpin(self, pin.slot);
 	return header;
 }
 
@@ -64,8 +67,7 @@ static u64 hash_step(struct thread *self, objmon_t *m)
 
 	if (hold.record) {
 		header = load_relaxed(&hold.record->displaced);
-		if (record_holds(hold.record, m, OBJMON_RECORD_THIN) &&
-		    !(header & OBJMON_MARK_BIAS) && OBJMON_GET(HASH, header))
+		if (record_holds(hold.record, m, OBJMON_RECORD_THIN) && is_hashed_header(header))
 			return header;
 		inflate_own(self, m, 0, OBJMON_CAUSE_HASH);
 		return 0;
@@ -108,8 +110,7 @@ uint32_t objmon_hash(objmon_t *m)
 {
 	u64 header = load_relaxed(&m->word);
 
-	if (unlikely((header & OBJMON_MARK_PATTERN) != OBJMON_MARK_NEUTRAL ||
-		     !OBJMON_GET(HASH, header)))
+	if (unlikely(!is_hashed_header(header)))
 		header = hash_slowpath(m, __builtin_return_address(0));
 	return OBJMON_GET(HASH, header);
 }

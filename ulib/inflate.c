@@ -14,7 +14,9 @@ static bool install(struct slot *slot, objmon_t *m, u64 word, struct objmon_reco
 		    u64 owner)
 {
 	u64 header = word & OBJMON_MARK_BIAS ? word : load_relaxed(&record->displaced);
-	u64 inflated = slot_prepare(slot, m, header) | OBJMON_TAG_INFLATED;
+	u64 inflated = objmon_mark_has_slot(header) ?
+			       header | OBJMON_MARK_LOCKED :
+			       slot_prepare(slot, m, header) | OBJMON_TAG_INFLATED;
 
 	store_relaxed(&slot->record, record);
 	store_release(&slot->owner, owner);
@@ -29,23 +31,30 @@ static bool install(struct slot *slot, objmon_t *m, u64 word, struct objmon_reco
  * The holder exits by plain stores, so a bare CAS on its word could be erased.
  * Flag its record and force a barrier on it. If the record then still names @m,
  * the exit has yet to load the flag, and will wait for this verdict.
+ *
+ * Returns the slot that it installed: @slot, or a borrowed monitor's own.
  */
-static bool handshake(struct thread *self, struct slot *slot, objmon_t *m, u64 word)
+static struct slot *handshake(struct thread *self, struct slot *slot, objmon_t *m, u64 word)
 {
 	uintptr_t kind = word & OBJMON_MARK_BIAS ? 0 : OBJMON_RECORD_THIN;
 	struct objmon_record *record = record_named(m, word);
 	struct thread *holder = record_holder(m, word);
 	u32 before = load_relaxed(&record->flag) & FLAG_ABANDONED;
-	u64 owner = OWNER_DEAD;
+	u64 owner = OWNER_DEAD, lent;
 
 	store_relaxed(&slot->object, m);
 	if (!cas(&record->flag, before, FLAG_ASKED | slot->item.index))
-		return false;
+		return NULL;
 	if (!before && holder != self)
 		barrier_on(load_relaxed(&holder->tid));
 
 	if (!record_holds(record, m, kind) || load_ordered(&m->word) != word)
 		goto withdraw;
+	lent = loan_beneath(m, word);
+	if (lent) {
+		slot = slot_of(m, lent);
+		store_ordered(&record->flag, FLAG_ASKED | slot->item.index);
+	}
 	if (!before)
 		owner = load_relaxed(&holder->view.identity) | OWNER_UNAWARE;
 	if (!install(slot, m, word, record, owner))
@@ -58,20 +67,37 @@ static bool handshake(struct thread *self, struct slot *slot, objmon_t *m, u64 w
 	store_release(&record->flag, before ? 0 : slot->item.index);
 	if (before)
 		thread_put(holder);
-	return true;
+	return slot;
 
 withdraw:
 	store_release(&record->flag, before);
-	return false;
+	return NULL;
 }
 
-/* A thin @word whose record does not name @m is in the last step of its exit. */
-static void check_exit_window(objmon_t *m, u64 word)
+/*
+ * A thin @word whose record does not name @m is in the last step of its exit,
+ * unless its thread cannot be there: it is the caller, or has ended.
+ */
+static void check_exit_window(struct thread *self, objmon_t *m, u64 word)
 {
-	u32 state = load_acquire(&record_holder(m, word)->state);
+	struct thread *holder = record_holder(m, word);
+	struct objmon_record *record = record_named(m, word);
+	u64 identity = load_ordered(&holder->view.identity);
+	u32 state = load_ordered(&holder->state);
 
-	if (state == THREAD_VANISHED)
-		cas(&m->word, word, record_named(m, word)->displaced);
+	if (state == THREAD_VANISHED) {
+		cas(&m->word, word, record->displaced);
+		return;
+	}
+	/* The shim's caller may be a signal handler that interrupted that step. */
+	if (holder == self ? process->signal_safe : state != THREAD_UNUSED)
+		return;
+
+	/* Look again, then make sure that no new thread had the record meanwhile. */
+	if (record_object(record) != m && load_ordered(&m->word) == word &&
+	    load_ordered(&holder->state) == state &&
+	    load_ordered(&holder->view.identity) == identity)
+		word_is_corrupt(m, word);
 }
 
 /*
@@ -81,27 +107,28 @@ static void check_exit_window(objmon_t *m, u64 word)
 bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause)
 {
 	u64 owner = load_relaxed(&record_holder(m, word)->view.identity);
-	struct slot *slot;
-	bool inflated;
+	struct slot *slot, *installed;
 	u64 signals;
 
+	if (owner != self->view.identity && loan_catch(m, word))
+		return true;
 	if (record_object(record_named(m, word)) != m) {
 		if (!(word & OBJMON_MARK_BIAS))
-			check_exit_window(m, word);
+			check_exit_window(self, m, word);
 		return false;
 	}
 
 	/* The holder may be waiting for us, so no handler may keep us. */
 	slot = slot_get(self);
 	signals = signals_block();
-	inflated = handshake(self, slot, m, word);
+	installed = handshake(self, slot, m, word);
 	signals_restore(signals);
 
-	if (inflated)
+	if (installed == slot)
 		inflate_announce(self, m, owner, cause);
 	else
 		slot_put(self, slot);
-	return inflated;
+	return installed;
 }
 
 static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_record *record,
@@ -112,6 +139,11 @@ static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_recor
 
 	if (objmon_mark_has_slot(word))
 		return false;
+	/* Two threads must not install one slot at once, so ask as others do. */
+	if (loan_beneath(m, word)) {
+		inflate_other(self, m, word, OBJMON_CAUSE_CONTENTION);
+		return false;
+	}
 
 	slot = slot_get(self);
 	if (!install(slot, m, word, record, self->view.identity)) {
@@ -152,7 +184,7 @@ struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u3
 }
 
 /* Count the caller as an entrant of @word's slot, which then stays @m's. */
-static struct slot *pin(struct thread *self, objmon_t *m, u64 word, u32 cause, u32 *wakes)
+static bool pin(struct entry *entry, objmon_t *m, u64 word, u32 cause)
 {
 	u64 pinned = (word + OBJMON_MARK_ENTRANT) | OBJMON_TAG_INFLATED;
 	struct slot *slot = slot_of(m, word);
@@ -162,37 +194,40 @@ static struct slot *pin(struct thread *self, objmon_t *m, u64 word, u32 cause, u
 		pinned |= OBJMON_MARK_HEIR;
 	if (!OBJMON_GET(ENTRANTS, word))
 		store_relaxed(&slot->first_since, now_ns());
-	*wakes = load_ordered(&slot->wakes);
+	entry->wakes = load_ordered(&slot->wakes);
+	entry->ticket = slot_ticket(slot);
 	race_window();
 	if (!cas(&m->word, word, pinned))
-		return NULL;
+		return false;
 
 	if (unlikely(slot_object(slot) != m))
 		word_is_corrupt(m, word);
 	if (!(word & OBJMON_TAG_INFLATED))
-		inflate_announce(self, m, load_relaxed(&slot->owner), cause);
-	return slot;
+		inflate_announce(entry->self, m, load_relaxed(&slot->owner), cause);
+	entry->slot = slot;
+	return true;
 }
 
 /*
- * Inflate @m if it is thin, and pin its slot. *@wakes is the slot's count from
- * just before. Returns NULL if the word is in another state, or changed.
+ * Inflate @m if it is thin, and pin its slot. @entry's ticket and count of wakes
+ * are from just before. Returns false if the word is in another state, or changed.
  */
-struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause, u32 *wakes)
+bool inflate_and_pin(struct entry *entry, objmon_t *m, u32 cause)
 {
 	u64 word = word_read(m);
 	bool thin = objmon_mark_state(word) == OBJMON_STATE_THIN;
-	struct slot *slot = NULL;
 
 	if (thin && !objmon_mark_has_slot(word)) {
-		if (!inflate_other(self, m, word, cause))
-			return NULL;
+		if (!inflate_other(entry->self, m, word, cause))
+			return false;
 		word = word_read(m);
 	}
-	for (; !slot && objmon_mark_has_slot(word); word = word_read(m))
-		slot = pin(self, m, word, cause, wakes);
-
-	if (slot && thin && cause == OBJMON_CAUSE_CONTENTION)
-		store_relaxed(&slot->contended, true);
-	return slot;
+	for (; objmon_mark_has_slot(word); word = word_read(m)) {
+		if (!pin(entry, m, word, cause))
+			continue;
+		if (thin && cause == OBJMON_CAUSE_CONTENTION)
+			store_relaxed(&entry->slot->contended, true);
+		return true;
+	}
+	return false;
 }

@@ -6,6 +6,7 @@
  *	revoke.c		biased -> neutral, or free for another thread
  *	inflate.c		biased or thin -> inflated
  *	enter.c, entry.c	spinning, then queueing; in order, fair.c
+ *	loan.c, lend.c		inflated -> thin and back, while entrants give way
  *	wait.c, cond.c		wait and notify
  *	exit.c, deflate.c	release, and inflated -> neutral
  */
@@ -19,6 +20,11 @@
 #define FLAG_ABANDONED (1U << 30) /* its thread ended holding it */
 #define FLAG_VOID (1U << 29) /* another thread exited for this one */
 #define FLAG_SLOT ((1U << OBJMON_SLOT_BITS) - 1)
+
+/* What an entrant takes back when it stops answering for the monitor. */
+#define MARK_ANSWERED (OBJMON_MARK_HEIR | OBJMON_MARK_LENT)
+/* How long to rely on an heir, which a signal handler may have caught. */
+#define LEASE_NS (50 * NSEC_PER_MSEC)
 
 #define MODE_INTERRUPTIBLE (1U << 0)
 #define MODE_REALTIME (1U << 1) /* the deadline is on the wall clock */
@@ -50,6 +56,7 @@ struct entry {
 	u64 ticket;
 	u32 wakes; /* slot->wakes, from before it joined */
 	bool newcomer; /* it has not yet tried to sleep */
+	bool gives_way; /* it lends the monitor before it takes its turn */
 	u64 blocked_at; /* when it joined */
 };
 
@@ -75,6 +82,12 @@ static inline bool record_holds(const struct objmon_record *record, const objmon
 {
 	return (load_acquire(&record->object) & ~(uintptr_t)OBJMON_RECORD_NESTED) ==
 	       ((uintptr_t)m | kind);
+}
+
+/* A revoker may have taken a failed enter for a hold, so it ends in an exit. */
+static inline void record_back_out(struct objmon_record *record, u64 *word)
+{
+	objmon_exit_record(record, word, 0);
 }
 
 static inline u64 terms_now(const struct terms *terms)
@@ -130,7 +143,7 @@ void hold_exit(struct thread *self, objmon_t *m, struct hold hold);
 /* inflate.c */
 bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause);
 struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u32 cause);
-struct slot *inflate_and_pin(struct thread *self, objmon_t *m, u32 cause, u32 *wakes);
+bool inflate_and_pin(struct entry *entry, objmon_t *m, u32 cause);
 void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause);
 
 /* take.c */
@@ -146,10 +159,39 @@ int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms);
 bool entry_join(struct entry *entry, objmon_t *m);
 bool entry_look(struct entry *entry, struct objmon_sleep *sleep);
 void entry_leave(struct entry *entry);
+void entry_doze(struct entry *entry, u32 wakes, u64 ns, const struct terms *terms);
 int entry_run(struct entry *entry, const struct terms *terms);
 bool entry_offer_expired(const struct slot *slot);
 bool entry_is_overdue(const struct slot *slot);
 void entry_kick(struct slot *slot, struct objmon_wake *wake);
+
+/* loan.c */
+u64 loan_beneath(const objmon_t *m, u64 word);
+u64 loan_peek(objmon_t *m);
+bool loan_catch(objmon_t *m, u64 word);
+__cold u64 loan_recall(struct thread *self, objmon_t *m);
+
+/* The word that names the slot which the caller pins or holds. */
+static inline u64 word_read_pinned(struct thread *self, objmon_t *m)
+{
+	u64 word = word_read(m);
+
+	return likely(objmon_mark_has_slot(word)) ? word : loan_recall(self, m);
+}
+
+/* Clear some bits of that word, and set others. */
+static inline void word_change(struct thread *self, objmon_t *m, u64 clear, u64 set)
+{
+	u64 word;
+
+	do
+		word = word_read_pinned(self, m);
+	while (!cas(&m->word, word, (word & ~clear) | set));
+}
+
+/* lend.c */
+bool lend_is_due(struct thread *self, objmon_t *m);
+void lend(struct entry *entry, const struct terms *terms);
 
 /* fair.c */
 void fair_join(struct slot *slot, struct waiter *waiter, u64 ticket);

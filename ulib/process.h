@@ -77,6 +77,9 @@ struct process {
 	void (*before_block)(void);
 	void (*after_block)(void);
 
+	u64 yield_from __aligned(CACHE_LINE); /* see spin.c */
+	u32 yield_penalty;
+
 	u32 reap_cursor __aligned(CACHE_LINE);
 	struct pool threads;
 	struct pool slots;

@@ -32,8 +32,8 @@ unsigned int objmon_queue_length(objmon_t *m)
 	u64 word;
 
 	thread_self();
-	word = word_read(m);
-	if (!objmon_mark_has_slot(word))
+	word = loan_peek(m);
+	if (!word)
 		return 0;
 
 	/* A thread that this counts on a fair monitor has its place. */

@@ -101,9 +101,3 @@ bool objmon_exit_flagged(uint64_t *word, struct objmon_record *record, uint64_t 
 	}
 	return true;
 }
-
-/* A revoker may have taken the attempt for a hold, so back out by an exit. */
-void objmon_enter_missed(uint64_t *word, struct objmon_record *record)
-{
-	objmon_exit_record(record, word, 0);
-}

@@ -43,6 +43,8 @@ struct slot {
 	u64 first_since; /* hint: when the first entrant became first */
 	u64 offered_at; /* hint: when it was last released as reserved */
 	u32 wakes; /* atomic; never reset. Entrants sleep only if unchanged */
+	u32 turns; /* hint: counts enters, for a lender to watch */
+	bool crowded; /* hint: the last loan was used to its end */
 	u32 line_length;
 	struct waiter *line; /* a fair monitor's entrants, in order */
 	struct objmon_port_lock line_lock;
@@ -86,6 +88,17 @@ static inline u64 word_read(objmon_t *m)
 	    unlikely((word & OBJMON_MASK(LINEAGE)) != process->lineage))
 		return word_after_fork(m, word);
 	return word;
+}
+
+/* A place in any of @slot's queues. */
+static inline u64 slot_ticket(struct slot *slot)
+{
+	return fetch_add(&slot->tickets, 1) + 1;
+}
+
+static inline void slot_count_turns(struct slot *slot, u32 turns)
+{
+	store_relaxed(&slot->turns, load_relaxed(&slot->turns) + turns);
 }
 
 static inline void slot_list(struct thread *self, struct slot *slot)

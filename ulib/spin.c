@@ -1,83 +1,137 @@
 // SPDX-License-Identifier: MIT
 /*
- * When to spin, and for how long. A thread whose spins fail skips more and more
- * of them. Past its first moments a spinner needs one of its monitor's seats,
+ * When to spin, and for how long. A spin begins with a glance of about a
+ * microsecond. A waiter then yields a few times, since its notifier may be in
+ * line for this very CPU. To go on, a spinner needs one of its monitor's seats,
  * so that spinners cannot crowd out the threads they wait for.
  */
 #include "spin.h"
 
 /* About the cost of sleeping and being woken. */
 #define AUTO_LIMIT_NS (20 * NSEC_PER_USEC)
-#define UNSEATED_LOOKS 32
-#define MAX_FAILURES 8
-#define MAX_GAP 128
+#define GLANCE_PAUSES 48
+#define MAX_GAP 8
+#define UNSEATED_YIELDS 8
+
+/* A yield this long went to a thread that keeps its whole time slice. */
+#define SLOW_YIELD_NS (500 * NSEC_PER_USEC)
+#define MAX_YIELD_PENALTY 1024
+
+static bool is_adaptive(void)
+{
+	return process->settings[SETTING_SPIN] == SETTING_AUTO;
+}
 
 static u64 limit_ns(void)
 {
-	long setting = process->settings[SETTING_SPIN];
+	return is_adaptive() ? AUTO_LIMIT_NS : process->settings[SETTING_SPIN] * NSEC_PER_USEC;
+}
 
-	return setting == SETTING_AUTO ? AUTO_LIMIT_NS : setting * NSEC_PER_USEC;
+static struct odds *odds_of(const struct spin *spin)
+{
+	return spin->kind == SPIN_ENTER ? &spin->habits->enter_spin : &spin->habits->wait_spin;
+}
+
+static u32 *seats_of(const struct spin *spin)
+{
+	return &process->transient->seats[scramble((uintptr_t)spin->object) % SEAT_ROWS].taken;
 }
 
 bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m, enum spin_kind kind)
 {
-	struct spin_history *history = kind == SPIN_ENTER ? &self->enter_spins : &self->wait_spins;
-	size_t row = scramble((uintptr_t)m) % SEAT_ROWS;
+	*spin = (struct spin){ .habits = &self->habits, .kind = kind, .object = m, .gap = 1 };
 
-	if (!process->spinners)
+	if (!process->settings[SETTING_SPIN] || odds_skip(odds_of(spin)))
 		return false;
-	if (history->skips) {
-		history->skips--;
-		return false;
-	}
-	*spin = (struct spin){
-		.history = history,
-		.kind = kind,
-		.seat = &process->transient->seats[row].taken,
-		.gap = 1,
-	};
-	return true;
+	if (process->spinners && (kind == SPIN_ENTER || !odds_skip(&self->habits.wait_glance)))
+		spin->glances = GLANCE_PAUSES;
+	return spin->glances || kind == SPIN_WAIT;
+}
+
+static void pause_for_gap(struct spin *spin)
+{
+	for (u32 i = 0; i < spin->gap; i++)
+		cpu_relax();
+	if (spin->kind == SPIN_ENTER && spin->gap < MAX_GAP)
+		spin->gap *= 2;
 }
 
 static bool take_seat(struct spin *spin)
 {
-	u32 taken = load_relaxed(spin->seat);
+	u32 *seats = seats_of(spin);
+	u32 taken = load_relaxed(seats);
 
 	while (!spin->seated && taken < process->spinners)
-		spin->seated = try_cas(spin->seat, &taken, taken + 1);
-	spin->began = now_ns();
+		spin->seated = try_cas(seats, &taken, taken + 1);
 	return spin->seated;
+}
+
+/*
+ * A sleeper would have preempted that thread when it was woken. Stop yielding
+ * for a while: for longer each time, if the last break has only just ended.
+ */
+static __cold void penalise_yields(u64 began, u64 took)
+{
+	u64 from = load_relaxed(&process->yield_from);
+	u64 penalty = 4ULL * load_relaxed(&process->yield_penalty);
+
+	if (began < from)
+		return;
+	penalty = began - from < 4 * took ? min_u64(penalty, MAX_YIELD_PENALTY) : 1;
+	store_relaxed(&process->yield_penalty, penalty ?: 1);
+	store_relaxed(&process->yield_from,
+		      began + took + min_u64(took * penalty, 4 * NSEC_PER_SEC));
+}
+
+static void yield_cpu(struct spin *spin)
+{
+	u64 before = spin->now;
+
+	sys(sched_yield, 0);
+	spin->now = now_ns();
+	if (spin->now - before > SLOW_YIELD_NS)
+		penalise_yields(before, spin->now - before);
 }
 
 bool spin_pause(struct spin *spin)
 {
-	for (u32 i = 0; i < spin->gap; i++)
-		cpu_relax();
-	spin->pauses += spin->gap;
-	if (spin->kind == SPIN_ENTER && spin->gap < MAX_GAP)
-		spin->gap *= 2;
+	bool yields;
 
-	if (spin->pauses < UNSEATED_LOOKS)
+	if (spin->glances) {
+		spin->glances -= min_u64(spin->gap, spin->glances);
+		pause_for_gap(spin);
+		if (!spin->glances && spin->kind == SPIN_WAIT)
+			odds_lost(&spin->habits->wait_glance);
 		return true;
-	spin->pauses = 0;
-	if (!spin->seated)
-		return take_seat(spin);
-	return now_ns() - spin->began < limit_ns();
+	}
+
+	if (!spin->rounds++)
+		spin->began = spin->now = now_ns();
+	yields = spin->kind == SPIN_WAIT && spin->now >= load_relaxed(&process->yield_from);
+	if (!yields || spin->rounds > UNSEATED_YIELDS)
+		if (spin->now - spin->began >= limit_ns() || !take_seat(spin))
+			return false;
+
+	if (yields) {
+		yield_cpu(spin);
+	} else {
+		pause_for_gap(spin);
+		spin->now = now_ns();
+	}
+	return true;
 }
 
 void spin_end(struct spin *spin, struct thread *self, bool succeeded)
 {
-	struct spin_history *history = spin->history;
-
 	if (spin->seated)
-		fetch_sub(spin->seat, 1);
+		fetch_sub(seats_of(spin), 1);
 
 	if (succeeded) {
 		count(self, OBJMON_COUNT_SPUN);
-		history->failures = 0;
-	} else if (spin->seated && process->settings[SETTING_SPIN] == SETTING_AUTO) {
-		history->skips = (1U << history->failures) - 1;
-		if (history->failures < MAX_FAILURES)
-			history->failures++;
+		odds_won(odds_of(spin));
+		if (spin->glances && spin->kind == SPIN_WAIT)
+			odds_won(&self->habits.wait_glance);
+	} else if (is_adaptive() && (spin->seated || spin->kind == SPIN_WAIT)) {
+		odds_lost(odds_of(spin));
 	}
 }

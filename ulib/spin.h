@@ -4,18 +4,44 @@
 
 #include "thread.h"
 
+#define ODDS_MAX_FAILURES 8
+
+/* A gamble that keeps failing is skipped twice as often each time. */
+static inline bool odds_skip(struct odds *odds)
+{
+	if (!odds->skips)
+		return false;
+	odds->skips--;
+	return true;
+}
+
+static inline void odds_lost(struct odds *odds)
+{
+	odds->skips = (1U << odds->failures) - 1;
+	if (odds->failures < ODDS_MAX_FAILURES)
+		odds->failures++;
+}
+
+static inline void odds_won(struct odds *odds)
+{
+	if (odds->failures)
+		odds->failures--;
+}
+
 enum spin_kind {
 	SPIN_ENTER, /* looks ever more rarely, to leave the owner its line */
-	SPIN_WAIT, /* looks often, at a line of its own */
+	SPIN_WAIT, /* looks often, at a line of its own, and offers its CPU */
 };
 
 struct spin {
-	struct spin_history *history;
+	struct habits *habits;
 	enum spin_kind kind;
-	u32 *seat;
+	const objmon_t *object;
+	u32 glances; /* pauses left before it needs a seat, or yields */
+	u32 gap;
+	u32 rounds; /* looks since then */
 	bool seated;
-	u32 gap, pauses;
-	u64 began;
+	u64 began, now;
 };
 
 /* Returns false, and needs no spin_end(), if spinning would not pay. */

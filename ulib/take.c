@@ -8,6 +8,7 @@ void slot_own(struct thread *self, struct slot *slot, unsigned int mode)
 {
 	store_relaxed(&slot->owner, self->view.identity);
 	slot->site = self->site;
+	slot_count_turns(slot, 1);
 	if (!(mode & MODE_POSIX))
 		slot_list(self, slot);
 	tsan_acquired(slot_object(slot));
@@ -88,7 +89,7 @@ static bool take_header(struct thread *self, objmon_t *m, u64 word, unsigned int
 	biased = wanted & OBJMON_MARK_BIAS && record == home;
 	if (!(biased ? take_bias(self, home, m, word, wanted) :
 		       objmon_enter_thin(record, &m->word, word, wanted))) {
-		objmon_enter_missed(&m->word, record);
+		record_back_out(record, &m->word);
 		return false;
 	}
 	count(self, biased ? bias_counter(header) : OBJMON_COUNT_THIN);

@@ -26,8 +26,7 @@ struct thread *thread_create(void)
 	}
 	memset(thread->copies, 0, sizeof(thread->copies));
 	thread->end_deferred = false;
-	thread->enter_spins = (struct spin_history){ 0 };
-	thread->wait_spins = (struct spin_history){ 0 };
+	thread->habits = (struct habits){ 0 };
 	store_ordered(&thread->view.bias, NO_BIAS_CACHED);
 	bias_reset(thread);
 	store_relaxed(&thread->remains, 1);

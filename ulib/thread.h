@@ -46,10 +46,17 @@ struct blocked {
 	u64 since;
 };
 
-/* How well spinning has paid lately; see spin.c. */
-struct spin_history {
+/* How well a gamble has paid lately; see spin.h. */
+struct odds {
 	u32 failures;
 	u32 skips;
+};
+
+/* What a thread has learnt about its monitors. All of it is hints. */
+struct habits {
+	struct odds enter_spin, wait_spin, wait_glance, lend;
+	const objmon_t *rival; /* the last that it had to contend for */
+	u32 borrowed; /* turns taken on loan since it last gave way */
 };
 
 struct saved_hold {
@@ -79,7 +86,7 @@ struct thread {
 	struct slot *spare;
 	u32 spares;
 	bool spares_busy; /* keeps a signal handler away from them */
-	struct spin_history enter_spins, wait_spins;
+	struct habits habits;
 	u32 sleeps_after_wake; /* see queue.c */
 	u64 woke_at;
 	u64 serials; /* see thread_serial() */

@@ -40,7 +40,7 @@ int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
 	if (wait->mode & MODE_RING)
 		store_relaxed(&slot->has_requests, true);
 	waiter->set = set;
-	waiter->ticket = fetch_add(&slot->tickets, 1) + 1;
+	waiter->ticket = slot_ticket(slot);
 	/* A fair monitor's notify must put the waiter in line itself. */
 	store_relaxed(&waiter->state, slot->fair ? WAITER_ASLEEP : WAITER_AWAKE);
 	ring_append(&set->waiters, waiter);
@@ -54,6 +54,7 @@ int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
 	};
 	count(self, OBJMON_COUNT_WAITED);
 	trace(self, WAIT, m, self->view.identity, slot->depth + 1);
+	self->habits.rival = NULL;
 	step_out(wait);
 	return 0;
 }
@@ -222,12 +223,13 @@ int objmon_yield(objmon_t *m)
 	struct hold hold = hold_find(self, m, 0);
 	struct wait wait;
 
-	if (!hold.slot)
-		return hold.record ? 0 : EPERM;
-	if (!OBJMON_GET(ENTRANTS, word_read(m)))
+	if (!hold.slot && !hold.record)
+		return EPERM;
+	if (!OBJMON_GET(ENTRANTS, loan_peek(m)))
 		return 0;
 
-	wait = (struct wait){ .self = self, .slot = hold.slot };
+	wait = (struct wait){ .self = self };
+	wait.slot = inflate_own(self, m, 0, OBJMON_CAUSE_CONTENTION);
 	fetch_or(&m->word, OBJMON_MARK_RESERVED);
 	step_out(&wait);
 	send_wake(&wait);

@@ -7,8 +7,8 @@
  * biased  | class  | generation |  thread  |epoch| 0 | age |1 0 1|
  * claimed | class  |  claimant   |  bias holder  | 0 | age |1 0 0|
  * thin    |        0      | record | thread |  0 | 0 |  0  |0 0 0|
- * thin    |  entrants  |  slot  | lineage |hashed| 1 |flags|0 0 0|
- * inflated|  entrants  |  slot  | lineage |hashed| 1 |flags|0 1 0|
+ * thin    |  entrants  |  slot  | lineage | flags| 1 |flags|0 0 0|
+ * inflated|  entrants  |  slot  | lineage | flags| 1 |flags|0 1 0|
  * marked  |              forwarding address                  |1 1|
  *
  * A zero word is a fresh monitor, and a biased word without a thread is
@@ -93,9 +93,11 @@
 #define OBJMON_MARK_WAITERS (1ULL << 6)
 /* The displaced header gained a hash: fails a deflation that missed it. */
 #define OBJMON_MARK_HASHED (1ULL << OBJMON_HASH_SHIFT)
+/* The heir will look again unasked, so a thin lock may displace this word. */
+#define OBJMON_MARK_LENT (OBJMON_MARK_HASHED << 1)
 /* Counts forks. A child forgets the entrants of an older lineage. */
-#define OBJMON_LINEAGE_SHIFT (OBJMON_HASH_SHIFT + 1)
-#define OBJMON_LINEAGE_BITS 10
+#define OBJMON_LINEAGE_SHIFT (OBJMON_HASH_SHIFT + 2)
+#define OBJMON_LINEAGE_BITS 9
 #define OBJMON_SLOT_SHIFT (OBJMON_LINEAGE_SHIFT + OBJMON_LINEAGE_BITS)
 #define OBJMON_SLOT_BITS 25
 #define OBJMON_ENTRANTS_SHIFT (OBJMON_SLOT_SHIFT + OBJMON_SLOT_BITS)

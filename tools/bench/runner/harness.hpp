@@ -97,9 +97,12 @@ struct alignas(CACHE_LINE) Worker {
 	int64_t worst_ns = 0;
 	Schedule *schedule = nullptr;
 
-	/* Calls op until the race ends; op returns how many operations it did. */
+	/*
+	 * Calls op until the race ends; op returns how many operations it did.
+	 * Flat, or only the locks with the shortest code would have op inlined.
+	 */
 	template <class Op>
-	void repeat(Op op)
+	__attribute__((flatten, noinline)) void repeat(Op op)
 	{
 		const std::atomic<Phase> &now = schedule->phase;
 

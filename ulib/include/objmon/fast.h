@@ -55,7 +55,7 @@ extern __thread struct objmon_view *objmon_current_view
 	__attribute__((__tls_model__("initial-exec")));
 
 /* Not marked cold: GCC would take their callers for cold too. */
-void objmon_enter_missed(uint64_t *word, struct objmon_record *record);
+bool objmon_enter_missed(uint64_t *word, struct objmon_record *record);
 bool objmon_exit_flagged(uint64_t *word, struct objmon_record *record, uint64_t displaced);
 
 #define OBJMON_FAST static inline __attribute__((__always_inline__))
@@ -146,8 +146,7 @@ OBJMON_FAST bool objmon_enter_fast(uint64_t *word)
 	} else if (OBJMON_LIKELY(objmon_bias_holds(view, word, seen))) {
 		return true;
 	}
-	objmon_enter_missed(word, record);
-	return false;
+	return objmon_enter_missed(word, record);
 }
 
 /* @displaced is 0 for a biased record, whose exit leaves the word alone. */
