@@ -40,7 +40,8 @@ static struct ring *ring_open(struct dice *dice)
 	need(ring);
 	/* A closed ring counts against the user's locked memory for a while. */
 	errno = -io_uring_queue_init_params(2 * PENDING, &ring->uring, &params);
-	need(!errno || errno == ENOMEM);
+	/* A polling ring needs a thread, and none can start while another is in exec(). */
+	need(!errno || errno == ENOMEM || (errno == EAGAIN && params.flags & IORING_SETUP_SQPOLL));
 	if (errno) {
 		free(ring);
 		return NULL;
