@@ -65,6 +65,18 @@ test_shows_tasks_and_depths() {
 		[[\"left\", 1], [\"right\", 2], [\"warm\", 3]]"
 }
 
+test_shows_tasks_that_wait_on_a_ring() {
+	start_loop
+	proceed
+	await_ready
+	exits 0 objmon dump --json "$pid"
+	holds "(.threads | map(select(.kind == \"task\") | [.id, .state, .monitor.name]) | sort) ==
+		([$tasks, [\"blocked\", \"blocked\", \"waiting\"], [\"right\", \"left\", \"mailbox\"]]
+		 | transpose | sort) and
+		(.deadlocks | length == 1 and (.[0][] | select(.monitor.name == \"right\") |
+		 [.thread.id, .owner.id] == ${tasks}[:2] and .site.line == $(line_of cross)))"
+}
+
 test_reads_a_static_stripped_program_without_root() {
 	admit_nobody
 	start as_nobody subject-stripped deadlock
@@ -145,5 +157,5 @@ test_says_when_no_monitor_has_been_used() {
 	has err "has not used a monitor yet"
 }
 
-guests_run sees_through_the_shim shows_tasks_and_depths reads_across_namespaces
+guests_run sees_through_the_shim shows_tasks_that_wait_on_a_ring reads_across_namespaces
 run_cases

@@ -50,6 +50,17 @@ test_names_the_events_of_a_running_process_and_no_other() {
 		 .waited_ns.p50 <= \$ns and .waited_ns.p50 > 0.99 * \$ns)"
 }
 
+test_names_tasks_that_wait_on_a_ring() {
+	need_tracing
+	start_loop
+	attach --json
+	trace_one_step
+	holds --slurp "(map(select(.event == \"block\" and .monitor.name == \"right\"))[0] |
+		 [.task.id, .owner.id] == ${tasks}[:2] and .owner.kind == \"task\" and
+		 .thread.id == $pid and .site.line == $(line_of cross)) and
+		map(select(.event == \"wait\") | .task.id) == ${tasks}[2:]"
+}
+
 test_prints_a_programs_events_while_it_runs() {
 	need_tracing
 	start objmon trace -o trace -- sh -c 'subject-pthread events; exit 9'

@@ -13,9 +13,9 @@ holds() {
 	jq -e "$@" out >/dev/null || fail "not true: $1: $(<out)"
 }
 
-# line_of MARK: the subject's line that carries that comment.
+# line_of MARK: the line of a subject that carries that comment.
 line_of() {
-	grep -n "/\* $1 \*/" "${OBJMON_SOURCE:?}/tests/selftests/tool/subject.c" | cut -d: -f1
+	grep -hn "/\* $1 \*/" "${OBJMON_SOURCE:?}"/tests/selftests/tool/*.c | cut -d: -f1
 }
 
 await_ready() {
@@ -32,6 +32,17 @@ start() {
 	pid=$!
 	exec 3>input 4<output
 	await_ready
+}
+
+# Starts the event loop, and sets $tasks to its tasks' numbers, as a JSON array.
+start_loop() {
+	local status=0
+
+	subject-loop </dev/null >/dev/null || status=$?
+	((status != SKIPPED)) || skip "requests need io_uring and Linux 6.7"
+	start subject-loop
+	# shellcheck disable=SC2034 # for the cases
+	tasks=$(jq -cs . tasks)
 }
 
 # Lets the subject take its next step.
