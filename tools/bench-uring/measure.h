@@ -10,12 +10,17 @@
 
 #define must(condition) ((condition) ? (void)0 : error(EXIT_FAILURE, 0, "failed: %s", #condition))
 
-static inline double now_ns(void)
+static inline double clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static inline double now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline int by_value(const void *left, const void *right)
