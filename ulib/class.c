@@ -63,18 +63,21 @@ u64 class_cache_fresh(struct thread *self)
 /*
  * Each thread keeps a copy of the default class's prototype, biased to itself.
  * advance_epoch() changes the prototype and then voids the copies, so a copy is
- * good if the prototype is unchanged after it was stored.
+ * good if the prototype is unchanged after it was stored. No signal handler may
+ * use it before then.
  */
 void class_cache_bias(struct thread *self)
 {
 	u64 prototype = load_relaxed(&process->prototypes[0]);
-	u64 bias = prototype | self->view.identity;
+	u64 bias = prototype | self->view.identity, signals;
 
 	if (likely(load_relaxed(&self->view.bias) == bias))
 		return;
+	signals = signals_block();
 	store_ordered(&self->view.bias, bias);
 	if (load_ordered(&process->prototypes[0]) != prototype)
 		store_ordered(&self->view.bias, NO_BIAS_CACHED);
+	signals_restore(signals);
 }
 
 static void void_cached_biases(void)

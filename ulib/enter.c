@@ -116,13 +116,23 @@ int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms)
 	return err;
 }
 
-void objmon_enter_slow(objmon_t *m)
+static noinline void enter_patiently(objmon_t *m, void *site)
 {
 	static const struct terms patient = { OBJMON_NEVER, 0 };
-	struct thread *self = thread_calling();
+	struct thread *self = thread_called_from(site);
 
 	if (!enter_at_once(self, m, 0))
 		monitor_contend(self, m, &patient);
+}
+
+void objmon_enter_slow(objmon_t *m)
+{
+	struct objmon_record *home = record_at_home(m);
+
+	if (home && likely(home->depth < UINT32_MAX))
+		record_set_depth(home, home->depth + 1);
+	else
+		enter_patiently(m, __builtin_return_address(0));
 }
 
 int objmon_try_enter_slow(objmon_t *m)

@@ -118,7 +118,17 @@ int monitor_exit(struct thread *self, objmon_t *m, unsigned int mode)
 	return 0;
 }
 
+static noinline int exit_any(objmon_t *m, void *site)
+{
+	return monitor_exit(thread_called_from(site), m, 0);
+}
+
 int objmon_exit_slow(objmon_t *m)
 {
-	return monitor_exit(thread_calling(), m, 0);
+	struct objmon_record *home = record_at_home(m);
+
+	if (!home || !home->depth)
+		return exit_any(m, __builtin_return_address(0));
+	record_set_depth(home, home->depth - 1);
+	return 0;
 }

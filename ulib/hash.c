@@ -95,9 +95,8 @@ static u64 hash_step(struct thread *self, objmon_t *m)
 
 static noinline u64 hash_slowpath(objmon_t *m, void *site)
 {
-	struct thread *self = thread_self();
+	struct thread *self = thread_called_from(site);
 
-	self->site = site;
 	for (unsigned int attempts = 0;; back_off(&attempts)) {
 		u64 header = hash_step(self, m);
 

@@ -56,21 +56,13 @@ u64 hold_depth(struct hold hold)
 	return hold.slot ? hold.slot->depth + 1 : 0;
 }
 
-static void set_record_depth(struct objmon_record *record, u32 depth)
-{
-	uintptr_t object = load_relaxed(&record->object) & ~(uintptr_t)OBJMON_RECORD_NESTED;
-
-	record->depth = depth;
-	objmon_record_set(record, depth ? object | OBJMON_RECORD_NESTED : object);
-}
-
 void hold_deepen(struct thread *self, objmon_t *m, struct hold hold, unsigned int mode)
 {
 	count(self, OBJMON_COUNT_NESTED);
 	if (hold.slot)
 		hold.slot->depth++;
 	else if (likely(hold.record->depth < UINT32_MAX))
-		set_record_depth(hold.record, hold.record->depth + 1);
+		record_set_depth(hold.record, hold.record->depth + 1);
 	else
 		inflate_own(self, m, mode, OBJMON_CAUSE_DEPTH)->depth++;
 }
@@ -85,7 +77,7 @@ void hold_exit(struct thread *self, objmon_t *m, struct hold hold)
 	} else if (hold.slot) {
 		slot_exit(self, hold.slot);
 	} else if (record->depth) {
-		set_record_depth(record, record->depth - 1);
+		record_set_depth(record, record->depth - 1);
 	} else {
 		bool thin = record_holds(record, m, OBJMON_RECORD_THIN);
 

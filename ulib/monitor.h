@@ -84,6 +84,26 @@ static inline bool record_holds(const struct objmon_record *record, const objmon
 	       ((uintptr_t)m | kind);
 }
 
+static inline void record_set_depth(struct objmon_record *record, u32 depth)
+{
+	uintptr_t object = load_relaxed(&record->object) & ~(uintptr_t)OBJMON_RECORD_NESTED;
+
+	record->depth = depth;
+	objmon_record_set(record, depth ? object | OBJMON_RECORD_NESTED : object);
+}
+
+/* hold_find() for its commonest case alone, a hold that the inline path took; or NULL. */
+static inline struct objmon_record *record_at_home(const objmon_t *m)
+{
+	struct objmon_view *view = objmon_current_view;
+	struct objmon_record *home = objmon_home(view, &m->word);
+	u64 word = load_relaxed(&m->word);
+
+	if (record_object(home) != m)
+		return NULL;
+	return word == load_relaxed(&view->bias) || word == home->thin ? home : NULL;
+}
+
 /* A revoker may have taken a failed enter for a hold, so it ends in an exit. */
 static inline void record_back_out(struct objmon_record *record, u64 *word)
 {

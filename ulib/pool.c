@@ -7,28 +7,32 @@ static u64 free_list(u64 old, u32 first)
 	return ((old >> 32) + 1) << 32 | first;
 }
 
-void *pool_reuse(struct pool *pool, struct pool_shape shape)
+void *pool_reuse_chain(struct pool *pool, struct pool_shape shape, u32 *count)
 {
 	u64 list = load_acquire(&pool->free);
 
 	while ((u32)list) {
-		struct pool_item *item = pool_at(pool, shape, (u32)list);
-		u64 rest = free_list(list, load_relaxed(&item->next));
+		u32 first = (u32)list, rest = first, taken = 0;
 
+		for (; rest && taken < *count; taken++)
+			rest = load_acquire(
+				&((struct pool_item *)pool_at(pool, shape, rest))->next);
 		race_window();
-		if (try_cas(&pool->free, &list, rest))
-			return item;
+		if (try_cas(&pool->free, &list, free_list(list, rest))) {
+			*count = taken;
+			return pool_at(pool, shape, first);
+		}
 	}
 	return NULL;
 }
 
-void pool_put(struct pool *pool, struct pool_item *item)
+void pool_put_chain(struct pool *pool, struct pool_item *first, struct pool_item *last)
 {
 	u64 list = load_relaxed(&pool->free);
 
 	do {
-		store_relaxed(&item->next, (u32)list);
-	} while (!try_cas(&pool->free, &list, free_list(list, item->index)));
+		store_release(&last->next, (u32)list);
+	} while (!try_cas(&pool->free, &list, free_list(list, first->index)));
 }
 
 static bool map_chunk(char **chunk, size_t size)

@@ -47,10 +47,20 @@ static inline bool pool_has(struct pool *pool, u64 index)
 	return index && index <= load_acquire(&pool->last);
 }
 
-/* An item that was put back, as it was left; or NULL. */
-void *pool_reuse(struct pool *pool, struct pool_shape shape);
+/* Up to *@count items that were put back, as they were left and linked by @next; or NULL. */
+void *pool_reuse_chain(struct pool *pool, struct pool_shape shape, u32 *count);
+void pool_put_chain(struct pool *pool, struct pool_item *first, struct pool_item *last);
 /* A zeroed item, or NULL if there is no memory or no number left. */
 void *pool_grow(struct pool *pool, struct pool_shape shape);
-void pool_put(struct pool *pool, struct pool_item *item);
+
+static inline void *pool_reuse(struct pool *pool, struct pool_shape shape)
+{
+	return pool_reuse_chain(pool, shape, &(u32){ 1 });
+}
+
+static inline void pool_put(struct pool *pool, struct pool_item *item)
+{
+	pool_put_chain(pool, item, item);
+}
 
 #endif /* OBJMON_POOL_H */

@@ -4,7 +4,8 @@
 
 #include "monitor.h"
 
-#define MAX_SPARES 16
+/* Slots that move between a thread and the pool at once. */
+#define BATCH 8
 
 /* Returns false in a signal handler that interrupted a use of the list. */
 static bool spares_begin(struct thread *self)
@@ -22,39 +23,68 @@ static void spares_end(struct thread *self)
 	store_relaxed(&self->spares_busy, false);
 }
 
-static noinline struct slot *slot_get_shared(void)
+/* Take up to *@count slots from the pool, and at least one. */
+static noinline struct slot *take_shared(u32 *count)
 {
 	for (unsigned int attempts = 0;; back_off(&attempts)) {
-		struct slot *slot = pool_reuse(&process->slots, SLOT_SHAPE);
+		struct slot *slot = pool_reuse_chain(&process->slots, SLOT_SHAPE, count);
 
-		if (!slot)
-			slot = pool_grow(&process->slots, SLOT_SHAPE);
 		if (slot)
 			return slot;
+		slot = pool_grow(&process->slots, SLOT_SHAPE);
+		if (slot) {
+			*count = 1;
+			return slot;
+		}
 	}
+}
+
+static noinline void refill(struct thread *self)
+{
+	u32 count = BATCH;
+	struct slot *slot = take_shared(&count);
+
+	self->spare = slot;
+	self->spares = count;
+	for (; --count; slot = slot->next_spare)
+		slot->next_spare = slot_at(load_relaxed(&slot->item.next));
+}
+
+/* Give the pool @count spares, which is at least one. */
+static noinline void drain(struct thread *thread, u32 count)
+{
+	struct slot *first = thread->spare, *last = first;
+
+	thread->spares -= count;
+	for (; --count; last = last->next_spare)
+		store_release(&last->item.next, last->next_spare->item.index);
+	thread->spare = last->next_spare;
+	pool_put_chain(&process->slots, &first->item, &last->item);
 }
 
 struct slot *slot_get(struct thread *self)
 {
-	struct slot *slot = NULL;
+	struct slot *slot;
 
-	if (spares_begin(self)) {
-		slot = self->spare;
-		if (likely(slot)) {
-			self->spare = slot->next_spare;
-			self->spares--;
-		}
-		spares_end(self);
-	}
-	return likely(slot) ? slot : slot_get_shared();
+	if (!spares_begin(self))
+		return take_shared(&(u32){ 1 });
+	if (unlikely(!self->spares))
+		refill(self);
+	slot = self->spare;
+	self->spare = slot->next_spare;
+	self->spares--;
+	spares_end(self);
+	return slot;
 }
 
 void slot_put(struct thread *self, struct slot *slot)
 {
-	if (self->spares >= MAX_SPARES || !spares_begin(self)) {
+	if (!spares_begin(self)) {
 		pool_put(&process->slots, &slot->item);
 		return;
 	}
+	if (unlikely(self->spares == 2 * BATCH))
+		drain(self, BATCH);
 	slot->next_spare = self->spare;
 	self->spare = slot;
 	self->spares++;
@@ -63,8 +93,8 @@ void slot_put(struct thread *self, struct slot *slot)
 
 void slot_put_spares(struct thread *thread)
 {
-	while (thread->spare)
-		pool_put(&process->slots, &slot_get(thread)->item);
+	if (thread->spares)
+		drain(thread, thread->spares);
 }
 
 u64 slot_prepare(struct slot *slot, objmon_t *m, u64 header)

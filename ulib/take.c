@@ -3,6 +3,8 @@
 #include "observe.h"
 #include "monitor.h"
 
+#define RECORD_PROBES 4
+
 /* The caller has just locked @slot's word. */
 void slot_own(struct thread *self, struct slot *slot, unsigned int mode)
 {
@@ -56,12 +58,12 @@ static bool is_vacant(struct objmon_record *record)
 	return !load_relaxed(&record->object);
 }
 
-/* @home if it is vacant, else any vacant record, else NULL. */
+/* @home if it is vacant, else a vacant record near it, else NULL. */
 static struct objmon_record *find_vacant(struct thread *self, struct objmon_record *home)
 {
 	size_t first = home - self->view.records;
 
-	for (size_t i = first; i < first + OBJMON_RECORDS; i++)
+	for (size_t i = first; i < first + RECORD_PROBES; i++)
 		if (is_vacant(&self->view.records[i % OBJMON_RECORDS]))
 			return &self->view.records[i % OBJMON_RECORDS];
 	return NULL;

@@ -134,13 +134,16 @@ static inline struct thread *thread_self(void)
 	return self;
 }
 
+static inline struct thread *thread_called_from(void *site)
+{
+	struct thread *self = thread_self();
+
+	self->site = site;
+	return self;
+}
+
 /* A macro, so that the address is that of the public function's caller. */
-#define thread_calling()                                   \
-	({                                                 \
-		struct thread *self_ = thread_self();      \
-		self_->site = __builtin_return_address(0); \
-		self_;                                     \
-	})
+#define thread_calling() thread_called_from(__builtin_return_address(0))
 
 /* May @self hold monitors through its records, with no fence at exit? */
 static inline bool thread_uses_records(const struct thread *self)

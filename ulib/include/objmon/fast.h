@@ -104,7 +104,7 @@ OBJMON_FAST bool objmon_trial_due(struct objmon_view *view, uint64_t header)
 OBJMON_FAST void objmon_prefetch(const uint64_t *word)
 {
 #ifdef __x86_64__
-	__asm__ __volatile__("prefetchw %a0" : : "p"(word));
+	__asm__ __volatile__("prefetchw %0" : : "m"(*word));
 #else
 	__builtin_prefetch(word, 1);
 #endif
