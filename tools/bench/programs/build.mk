@@ -2,8 +2,13 @@
 
 MEMCACHED_LOAD := $(O)/bench/memcached_load
 
-.PHONY: programs
+.PHONY: programs bench-programs
 programs: $(LIBOBJMON_PRELOAD) $(MEMCACHED_LOAD)
+
+# On every CPU, then confined to the first that this process may use.
+bench-programs: programs
+	O=$(O) tools/bench/programs/run
+	O=$(O) tools/bench/programs/run --cpus $$(taskset -cp $$$$ | sed 's/.*: //; s/[-,].*//')
 
 $(MEMCACHED_LOAD): $(O)/obj/tools/bench/programs/memcached_load.o
 	@mkdir -p $(@D)

@@ -27,7 +27,7 @@ scaled() {
 timed() {
 	local began=${EPOCHREALTIME/[.,]/}
 
-	"$@"
+	"$@" || return
 	echo "time ms $(((${EPOCHREALTIME/[.,]/} - began) / 1000))"
 }
 
@@ -130,7 +130,7 @@ python-threads() {
 # Its subprocesses must keep their standard error empty, so they print no counters.
 python-test_threading() (
 	cd "$scratch" || exit
-	"${under[@]}" /usr/bin/python3 -I - <<-END
+	timed "${under[@]}" /usr/bin/python3 -I - <<-END
 		import os, unittest
 		os.environ.pop("OBJMON_STATS", None)
 		tests = unittest.main("test.test_threading", argv=[""], exit=False).result

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Turns one workload's samples into table rows: the medians, and the median and
-# quartiles of the speed-up within each pair of runs.
+# quartiles of the speed-up within each pair of runs. A time should reach
+# time_target, and any other figure be no worse.
 
 function quantile(values, count, share,    i, j, held)
 {
@@ -14,7 +15,7 @@ function quantile(values, count, share,    i, j, held)
 	return values[1 + int(share * (count - 1) + 0.5)]
 }
 
-function row(figure,    count, i, glibc, shim, ratio)
+function row(figure,    count, i, glibc, shim, ratio, speedup, target)
 {
 	count = taken[figure, "shim"]
 	for (i = 1; i <= count; i++) {
@@ -22,9 +23,12 @@ function row(figure,    count, i, glibc, shim, ratio)
 		shim[i] = value[figure, "shim", i]
 		ratio[i] = glibc[i] / shim[i]
 	}
-	printf "| %s | %s | %.0f | %.0f | %.2f | %.2f to %.2f |\n", workload, figure,
-		quantile(glibc, count, 0.5), quantile(shim, count, 0.5), quantile(ratio, count, 0.5),
-		quantile(ratio, count, 0.25), quantile(ratio, count, 0.75)
+	speedup = quantile(ratio, count, 0.5)
+	target = figure ~ /^time/ ? time_target : 1
+	printf "| %s | %s | %.0f | %.0f | %.2f | %.2f to %.2f | %.2f, %s |\n", workload, figure,
+		quantile(glibc, count, 0.5), quantile(shim, count, 0.5), speedup,
+		quantile(ratio, count, 0.25), quantile(ratio, count, 0.75),
+		target, (speedup >= target ? "met" : "missed")
 }
 
 {
