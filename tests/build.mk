@@ -17,7 +17,7 @@ KSELFTEST_HEADERS := $(O)/kselftest-include/kselftest_harness.h
 KSELFTEST_CPPFLAGS := -isystem $(O)/kselftest-include -Itests/selftests
 
 selftests = $(notdir $(wildcard tests/selftests/*_test.$1))
-chosen = $(filter $(or $(TESTS),%),$1)
+chosen = $(filter-out $(SELFTESTS_LEFT_OUT),$(filter $(or $(TESTS),%),$1))
 
 SELFTESTS_C := $(basename $(call selftests,c))
 SELFTESTS_CXX := $(basename $(call selftests,cc))
@@ -26,9 +26,18 @@ SELFTEST_LIB := $(O)/obj/tests/selftests/lib.a
 SELFTEST_LIB_OBJS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tests/selftests/lib/*.c))
 SELFTEST_OBJS := $(patsubst %,$(O)/obj/tests/selftests/%.o,$(SELFTESTS_C) $(SELFTESTS_CXX))
 
+# Special builds leave out what cannot test their library: shell tests, which
+# drive the ordinary build, and tests of the module or of glibc alone.
+ifneq ($(SANITIZE)$(CHAOS)$(EMULATED),)
+SELFTESTS_LEFT_OUT := %.sh device_% tracepoint_test posix_glibc_test
+endif
+# ThreadSanitizer intercepts the very calls that the shim does.
+ifeq ($(SANITIZE),thread)
+SELFTESTS_LEFT_OUT += posix_shim_test
+endif
+
 SELFTEST_PROGRAMS := $(sort $(call chosen,$(SELFTESTS_C) $(SELFTESTS_CXX)))
-# Shell tests drive the ordinary build's programs, so other builds leave them out.
-SELFTEST_SCRIPTS := $(if $(SANITIZE)$(CHAOS)$(EMULATED),,$(call chosen,$(SELFTESTS_SH)))
+SELFTEST_SCRIPTS := $(call chosen,$(SELFTESTS_SH))
 SELFTEST_LIST := $(SELFTEST_PROGRAMS:%=%$(if $(EMULATED),.emulated)) $(SELFTEST_SCRIPTS)
 SELFTEST_UNKNOWN := $(filter-out $(SELFTESTS_C) $(SELFTESTS_CXX) $(SELFTESTS_SH),$(TESTS))
 SELFTEST_SKIPPED = $(if $(EMULATED),$(KSELFTEST_NOT_EMULATED))
