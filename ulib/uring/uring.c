@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <liburing.h>
-#include <linux/futex.h>
 #include <string.h>
 
 #include <objmon/ioctl.h>
@@ -14,6 +13,8 @@
 /* From Linux 6.7, and so missing from older headers. */
 #define OP_FUTEX_WAIT 51
 #define GLOBAL_32_BIT_FUTEX 2
+/* FUTEX_BITSET_MATCH_ANY, whose header clashes with a liburing that was built elsewhere. */
+#define ANY_WAKER UINT32_MAX
 
 static_assert(offsetof(struct io_uring_sqe, addr3) ==
 		      offsetof(struct io_uring_sqe, cmd) + offsetof(struct objmon_uring_cmd, sleep),
@@ -101,7 +102,7 @@ static struct io_uring_sqe sqe_of_sleep(const struct objmon_step *step, uint64_t
 		.flags = step->timeout ? IOSQE_IO_LINK : 0,
 		.fd = GLOBAL_32_BIT_FUTEX,
 		.addr = (uintptr_t)step->address,
-		.addr3 = FUTEX_BITSET_MATCH_ANY,
+		.addr3 = ANY_WAKER,
 		.user_data = user_data,
 	};
 }
