@@ -244,11 +244,59 @@ TEST_F(request, misuse_is_refused_and_changes_nothing)
 	EXPECT_EQ(0, objmon_task_exit(task, &self->m));
 }
 
+#define OVERFLOW (8 * RING_ENTRIES)
+
+TEST_F(request, more_deadlines_at_once_than_the_completion_queue_holds_each_end_once)
+{
+	struct timespec deadline = in_ms(50);
+	objmon_task_t *task;
+	int pending = 0;
+
+	objmon_enter(&self->m);
+	for (int i = 0; i < OVERFLOW; i++) {
+		task = task_new();
+		if (ring_enter(&self->ring, task, &self->m, &deadline) == EINPROGRESS)
+			pending++;
+		else
+			CHECK(has_passed(&deadline) && !objmon_task_destroy(task));
+	}
+	ASSERT_LE(0, io_uring_submit(&self->ring));
+	AWAIT(has_passed(&deadline));
+	for (; pending; pending--)
+		CHECK(ring_step(&self->ring, &task) == ETIMEDOUT && !objmon_task_destroy(task));
+	EXPECT_EQ(0, objmon_queue_length(&self->m));
+	objmon_exit(&self->m);
+}
+
+TEST_F(request, neither_an_interrupt_nor_the_rings_own_cancel_ends_a_wait)
+{
+	struct io_uring_sqe *sqe;
+	struct io_uring_cqe cqe;
+
+	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_settle(&self->ring);
+	EXPECT_EQ(0, objmon_interrupt(objmon_task_id(self->task)));
+	ring_settle(&self->ring);
+
+	sqe = io_uring_get_sqe(&self->ring);
+	io_uring_prep_cancel(sqe, self->task, 0);
+	io_uring_sqe_set_data(sqe, NULL);
+	while (ring_next(&self->ring, &cqe))
+		EXPECT_EQ(EINPROGRESS, objmon_uring_complete(&self->ring, self->task, &cqe));
+	ring_settle(&self->ring);
+
+	objmon_synchronized(&self->m, objmon_notify(&self->m));
+	EXPECT_EQ(0, ring_result(&self->ring, self->task));
+	EXPECT_EQ(EINTR, objmon_task_wait(self->task, &self->m));
+	EXPECT_EQ(0, objmon_task_exit(self->task, &self->m));
+}
+
 #define CROWD 10000
 
 TEST(ten_thousand_waits_on_one_thread_each_end_once)
 {
 	static objmon_task_t *tasks[CROWD];
+	long threads = read_number("/proc/self/status", "Threads:");
 	objmon_t m = OBJMON_INIT;
 	struct io_uring ring;
 
@@ -259,6 +307,7 @@ TEST(ten_thousand_waits_on_one_thread_each_end_once)
 		start_wait(&ring, tasks[i], &m, NULL);
 	}
 	ring_settle(&ring);
+	EXPECT_EQ(threads, read_number("/proc/self/status", "Threads:"));
 
 	objmon_synchronized(&m, objmon_notify_all(&m));
 	for (int i = 0; i < CROWD; i++)
