@@ -94,7 +94,8 @@ void the_longest_timeouts_do_not_overflow()
 
 		CHECK(lock);
 		m.notify_one();
-		CHECK(c.wait_until(m, system_clock::time_point::max()) == std::cv_status::no_timeout);
+		CHECK(c.wait_until(m, system_clock::time_point::max()) ==
+		      std::cv_status::no_timeout);
 	});
 
 	AWAIT(objmon_queue_length(m.native_handle()));

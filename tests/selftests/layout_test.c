@@ -166,6 +166,8 @@ TEST(each_state_is_described_with_its_fields)
 		{ slot | OBJMON_MARK_LOCKED, "thin: slot 6, locked" },
 		{ slot | 0x2 | OBJMON_MARK_WAITERS | OBJMON_PUT(ENTRANTS, 2),
 		  "inflated: slot 6, unlocked, 2 entering, waited on" },
+		{ slot | 0x2 | OBJMON_MARK_HEIR | OBJMON_MARK_LENT | OBJMON_MARK_ENTRANT,
+		  "inflated: slot 6, unlocked, 1 entering, an entrant is awake, lent" },
 		{ 0x1007, "marked: forwarded to 0x1004" },
 		{ 0x2, "invalid: no state explains this word" },
 	};

@@ -22,7 +22,11 @@ FIXTURE_VARIANT(corrupt)
 	const char *diagnosis;
 };
 
-#define CORRUPT(name, word) FIXTURE_VARIANT_ADD(corrupt, name){ word, "no state explains" }
+#define CORRUPT(name, word)                \
+	FIXTURE_VARIANT_ADD(corrupt, name) \
+	{                                  \
+		word, "no state explains"  \
+	}
 
 /* clang-format off */
 CORRUPT(inflated_without_a_slot, OBJMON_TAG_INFLATED);

@@ -26,7 +26,12 @@ struct object {
 };
 
 /* An object's address is good only until its thread next allocates or blocks. */
-enum root { MAILBOX, BELL, DIARY, ROOTS = DIARY + PRODUCERS };
+enum root {
+	MAILBOX,
+	BELL,
+	DIARY,
+	ROOTS = DIARY + PRODUCERS
+};
 static struct object *roots[ROOTS];
 
 /* The hooks run inside the library, so they must not use a monitor. */
@@ -261,8 +266,8 @@ static long consume(void)
 
 static struct object *map_space(void)
 {
-	void *space =
-		mmap(NULL, SPACE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *space = mmap(NULL, SPACE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
 
 	require(space != MAP_FAILED, "there is memory for the heap");
 	return space;
@@ -281,7 +286,8 @@ int main(void)
 	for (int i = 0; i < ROOTS; i++)
 		roots[i] = allocate(0);
 	for (size_t i = 0; i <= PRODUCERS; i++)
-		require(!pthread_create(&threads[i], NULL, i < PRODUCERS ? produce : doze, (void *)i),
+		require(!pthread_create(&threads[i], NULL, i < PRODUCERS ? produce : doze,
+					(void *)i),
 			"a thread starts");
 	received = consume();
 	leave_heap();

@@ -247,9 +247,11 @@ static const struct scenario {
 	const char *moral;
 	const char *setting, *value;
 } scenarios[] = {
-	{ .run = reenter, "The first thread to enter gets a bias, and never writes the word again" },
+	{ .run = reenter,
+	  "The first thread to enter gets a bias, and never writes the word again" },
 	{ .run = reenter, "Without bias, a held word names a lock record", "OBJMON_BIAS", "0" },
-	{ .run = hash_then_lock, "A hash takes the bits that a bias needs, so the object locks thin" },
+	{ .run = hash_then_lock,
+	  "A hash takes the bits that a bias needs, so the object locks thin" },
 	{ .run = lock_then_hash, "Hashing an idle object revokes its bias" },
 	{ .run = hash_while_held, "Hashing under a held bias inflates, to have room for both" },
 	{ .run = take_turns, "A second thread revokes the bias of one that lives" },
@@ -259,10 +261,14 @@ static const struct scenario {
 	{ .run = notify_nobody, "A biased object has no waiter, so a notify changes nothing" },
 	{ .run = bulk_rebias, "After 20 revocations, a new epoch frees the class's other biases" },
 	{ .run = bulk_revoke, "After 40, the class stops handing out biases" },
-	{ .run = start_up, "During the start-up delay, objects lock thin", "OBJMON_BIAS_DELAY_MS",
+	{ .run = start_up,
+	  "During the start-up delay, objects lock thin",
+	  "OBJMON_BIAS_DELAY_MS",
 	  "60000" },
-	{ .run = survive, "A collection deflates an idle monitor and raises its age",
-	  "OBJMON_DEFLATE", "manual" },
+	{ .run = survive,
+	  "A collection deflates an idle monitor and raises its age",
+	  "OBJMON_DEFLATE",
+	  "manual" },
 };
 
 static int tell(size_t index)

@@ -65,6 +65,8 @@ static void add_slot(struct line *line, uint64_t word)
 		add(line, ", waited on");
 	if (word & OBJMON_MARK_HEIR)
 		add(line, ", an entrant is awake");
+	if (word & OBJMON_MARK_LENT)
+		add(line, ", lent");
 	if (word & OBJMON_MARK_RESERVED)
 		add(line, ", reserved for an entrant");
 	if (word & OBJMON_MARK_HASHED)

@@ -19,9 +19,9 @@ long deposit(struct account *account, long amount)
 	if (objmon_try_enter(&account->lock) || objmon_enter_until(&account->lock, NULL))
 		return -1;
 	objmon_synchronized(&account->lock, account->balance += amount);
-	if (objmon_notify(&account->lock) || objmon_notify_all(&account->lock) ||
-	    objmon_yield(&account->lock))
-		return -1;
+	objmon_notify(&account->lock);
+	objmon_notify_all(&account->lock);
+	objmon_yield(&account->lock);
 	for (int i = 0; i < 3; i++)
 		objmon_exit(&account->lock);
 	return account->balance;

@@ -8,7 +8,7 @@ struct string {
 	uint32_t type;
 	uint32_t length;
 	long hash;
-	char text[1];
+	char text[8];
 };
 
 static const struct objmon_field fields[] = {

@@ -107,6 +107,7 @@ OBJMON_ELIDED int objmon_enter_until(objmon_confined_t *m, const struct timespec
 
 #else
 
+/* NOLINTNEXTLINE(*-parentheses) */
 #define OBJMON_EITHER(m, call, elided) _Generic((m), objmon_confined_t *: elided, default: call)
 
 #define objmon_init(m) OBJMON_EITHER(m, objmon_init, objmon_confined_init)(m)
