@@ -6,44 +6,82 @@
 struct queue {
 	u64 ns;
 	struct monitor monitor;
+	bool holder_stopped; /* and found to hold it still */
 };
 
+/* The last stack that was taken of a thread. */
 struct unwound {
+	u64 round;
 	u64 since;
 	struct stack stack;
 };
 
+/* One sample of one process. */
 struct look {
-	struct stop stop;
+	struct profile *profile;
 	struct target *target;
-	const struct threads *threads;
-	const struct monitor *held; /* if set, the thread must still own it */
-	struct stack stack;
+	struct table queues;
+	size_t count; /* the threads to stop */
+	struct stop *stops;
+	struct stack **stacks;
 };
+
+static struct unwound *unwound_of(const struct look *look, const struct thread *thread)
+{
+	return table_get(&look->profile->unwound, KEY((uintptr_t)look->target, thread->index),
+			 sizeof(struct unwound));
+}
+
+static void want_stack(struct look *look, const struct thread *thread)
+{
+	struct unwound *last = unwound_of(look, thread);
+
+	if (last->round == look->profile->rounds)
+		return;
+	*last = (struct unwound){ .round = look->profile->rounds, .since = thread->since };
+	if (thread->tid) {
+		look->stacks[look->count] = &last->stack;
+		look->stops[look->count++].tid = thread->tid->id;
+	}
+}
+
+static void note_blocked(struct look *look, const struct thread *thread, u64 ns)
+{
+	struct queue *queue = table_get(&look->queues, KEY(thread->object), sizeof(*queue));
+	struct monitor *monitor = &queue->monitor;
+	bool stacks = look->profile->stacks;
+
+	if (!queue->ns) {
+		*monitor = monitor_read(look->target, &look->profile->threads, thread->object);
+		/* An enter that met no contention leaves no site. */
+		queue->holder_stopped = monitor->owner && (stacks || !monitor->site);
+		if (queue->holder_stopped)
+			want_stack(look, monitor->owner);
+	}
+	queue->ns += ns;
+
+	/* A waiter is stopped only once for each time that it blocks. */
+	if (stacks && (!thread->since || unwound_of(look, thread)->since != thread->since))
+		want_stack(look, thread);
+}
 
 static void unwind_stopped(void *context)
 {
 	struct look *look = context;
-	const struct monitor *held = look->held;
+	struct queue *queue;
 
-	if (look->stop.error)
-		return;
-	if (held && monitor_read(look->target, look->threads, held->object).owner != held->owner)
-		return;
-	stack_unwind(look->target->symbols, look->stop.tid, &look->stack);
-}
+	for_each_value(queue, &look->queues) {
+		const struct monitor *was = &queue->monitor;
 
-/* Empty if @thread could not be stopped, or had let go of @held by then. */
-static struct stack stack_of(struct profile *profile, struct target *target,
-			     const struct thread *thread, const struct monitor *held)
-{
-	struct look look = { .target = target, .threads = &profile->threads, .held = held };
-
-	if (thread->tid) {
-		look.stop.tid = thread->tid->id;
-		while_stopped(&look.stop, 1, unwind_stopped, &look);
+		if (queue->holder_stopped &&
+		    monitor_read(look->target, &look->profile->threads, was->object).owner !=
+			    was->owner)
+			queue->holder_stopped = false;
 	}
-	return look.stack;
+	for (size_t i = 0; i < look->count; i++) {
+		if (!look->stops[i].error)
+			stack_unwind(look->target->symbols, look->stops[i].tid, look->stacks[i]);
+	}
 }
 
 static struct stack stack_at(struct target *target, u64 site)
@@ -52,23 +90,6 @@ static struct stack stack_at(struct target *target, u64 site)
 		return (struct stack){ 0 };
 	symbols_remember(target->symbols, site - 1);
 	return (struct stack){ 1, { site } };
-}
-
-/* A thread is stopped only once for each time that it blocks. */
-static struct stack blocked_stack(struct profile *profile, struct target *target,
-				  const struct thread *thread)
-{
-	struct unwound *last = table_get(&profile->unwound, KEY((uintptr_t)target, thread->index),
-					 sizeof(*last));
-
-	if (!thread->since || last->since != thread->since ||
-	    last->stack.returns[0] != thread->site) {
-		last->since = thread->since;
-		last->stack = stack_of(profile, target, thread, NULL);
-		if (!stack_trim(&last->stack, thread->site))
-			last->stack = stack_at(target, thread->site);
-	}
-	return last->stack;
 }
 
 static void charge(struct profile *profile, struct situation *situation,
@@ -86,65 +107,68 @@ static void charge(struct profile *profile, struct situation *situation,
 	sample->ns += ns;
 }
 
-static void charge_waiter(struct profile *profile, struct target *target,
-			  const struct thread *thread, u64 ns)
+static void charge_waiter(const struct look *look, const struct thread *thread, u64 ns)
 {
-	struct situation situation = { .target = target,
+	struct situation situation = { .target = look->target,
 				       .object = thread->object,
 				       .role = ROLE_WAITING };
 
 	if (thread->activity == ACTIVITY_ENTERING) {
 		situation.role = ROLE_BLOCKED;
-		situation.stack = profile->stacks ? blocked_stack(profile, target, thread) :
-						    stack_at(target, thread->site);
+		if (look->profile->stacks)
+			situation.stack = unwound_of(look, thread)->stack;
+		if (!stack_trim(&situation.stack, thread->site))
+			situation.stack = stack_at(look->target, thread->site);
 	}
-	charge(profile, &situation, thread, ns);
+	charge(look->profile, &situation, thread, ns);
 }
 
-static void charge_holder(struct profile *profile, struct target *target, const struct queue *queue)
+static void charge_holder(const struct look *look, const struct queue *queue)
 {
 	const struct monitor *monitor = &queue->monitor;
-	struct situation situation = { .target = target,
+	struct situation situation = { .target = look->target,
 				       .object = monitor->object,
 				       .role = ROLE_HOLDER_NOW };
 
-	/* An enter that met no contention leaves no site. */
-	if (monitor->owner && (profile->stacks || !monitor->site))
-		situation.stack = stack_of(profile, target, monitor->owner, monitor);
+	if (queue->holder_stopped)
+		situation.stack = unwound_of(look, monitor->owner)->stack;
 
 	if (!monitor->owner) {
 		situation.role = monitor->locked ? ROLE_ENDED_HOLDER : ROLE_NO_HOLDER;
 	} else if (!situation.stack.depth) {
 		situation.role = ROLE_HOLDER;
-		situation.stack = stack_at(target, monitor->site);
+		situation.stack = stack_at(look->target, monitor->site);
 	}
-	charge(profile, &situation, monitor->owner, queue->ns);
+	charge(look->profile, &situation, monitor->owner, queue->ns);
 }
 
 void profile_sample(struct profile *profile, struct target *target, u64 ns)
 {
+	struct look look = { .profile = profile, .target = target };
 	struct threads *threads = &profile->threads;
-	struct table queues = { 0 };
 	const struct thread *thread;
-	struct queue *queue;
+	const struct queue *queue;
 
 	if (!threads_read(target, threads))
 		return;
+	look.stops = allocate(threads->count, sizeof(struct stop));
+	look.stacks = allocate(threads->count, sizeof(void *));
 
-	/* Owners change quickly, so read them all before stopping anybody. */
 	for_each_thread(thread, threads) {
-		if (thread->activity != ACTIVITY_ENTERING)
-			continue;
-		queue = table_get(&queues, KEY(thread->object), sizeof(*queue));
-		if (!queue->ns)
-			queue->monitor = monitor_read(target, threads, thread->object);
-		queue->ns += ns;
+		if (thread->activity == ACTIVITY_ENTERING)
+			note_blocked(&look, thread, ns);
 	}
-	for_each_value(queue, &queues)
-		charge_holder(profile, target, queue);
+	/* All at once, or most would have moved on before their turn. */
+	if (look.count)
+		while_stopped(look.stops, look.count, unwind_stopped, &look);
+
+	for_each_value(queue, &look.queues)
+		charge_holder(&look, queue);
 	for_each_thread(thread, threads) {
 		if (thread->activity)
-			charge_waiter(profile, target, thread, ns);
+			charge_waiter(&look, thread, ns);
 	}
-	table_clear(&queues);
+	table_clear(&look.queues);
+	free(look.stops);
+	free(look.stacks);
 }

@@ -203,6 +203,9 @@ static u64 recorded_depth(const struct thread *thread, u64 object)
 static void read_record_owner(struct monitor *monitor, const struct thread *thread)
 {
 	monitor->depth = recorded_depth(thread, monitor->object);
+	/* A thin word is proof enough, and in a running target is newer than the records. */
+	if (!monitor->depth && thread && objmon_mark_state(monitor->word) == OBJMON_STATE_THIN)
+		monitor->depth = 1;
 	monitor->locked = monitor->depth;
 	monitor->owner = monitor->locked ? thread : NULL;
 }
