@@ -77,7 +77,10 @@ test_the_locks_use_no_allocator_stdio_or_dlsym() {
 	find "$OBJMON_BUILD"/obj/{ulib,kmod/core} -maxdepth 1 -name "*.o" ! -name task.o \
 		-exec nm -u --format=just-symbols {} + >imports
 	has imports syscall
-	exits 1 grep -E 'alloc$|^free$|printf|puts|^f(open|write)|^dl.?sym' imports
+	exits 1 grep -E 'alloc$|^free$|printf|puts|^f(open|write)' imports
+	# The one use is a constructor's, which keeps a plug-in loaded.
+	exits 0 grep -lE 'dl.?sym' "$OBJMON_BUILD"/obj/{ulib,kmod/core}/*.o
+	[[ $(<out) == "$OBJMON_BUILD/obj/ulib/copies.o" ]]
 }
 
 test_the_paths_in_objmon_pc_leave_out_destdir() {
