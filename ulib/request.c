@@ -90,15 +90,37 @@ static bool leave_wait_set(struct objmon_task *task)
 	return true;
 }
 
+/* Returns false once the loop has been held up for long enough. */
+static bool pause_briefly(int *looks)
+{
+	if (*looks == BRIEF_LOOKS || !process->spinners)
+		return false;
+	for (int i = 0; i < 1 << *looks; i++)
+		cpu_relax();
+	++*looks;
+	return true;
+}
+
 static bool take_briefly(struct thread *self, objmon_t *m)
 {
-	for (int look = 0; look < BRIEF_LOOKS && process->spinners; look++) {
-		if (monitor_take(self, m, 0))
-			return true;
-		for (int i = 0; i < 1 << look; i++)
-			cpu_relax();
-	}
-	return monitor_take(self, m, 0);
+	int looks = 0;
+
+	while (!monitor_take(self, m, 0))
+		if (!pause_briefly(&looks))
+			return false;
+	return true;
+}
+
+/* Finding the monitor held costs another trip through the ring, and its owner a wake-up. */
+static bool look_briefly(struct request *request)
+{
+	struct entry *entry = &request->entry;
+	int looks = 0;
+
+	while (!entry->newcomer && loan_peek(slot_object(entry->slot)) & OBJMON_MARK_LOCKED)
+		if (!pause_briefly(&looks))
+			break;
+	return entry_look(entry, &request->sleep);
 }
 
 /* Returns true if the task has the monitor, and false if it is an entrant. */
@@ -133,7 +155,7 @@ static bool advance(struct objmon_task *task)
 		return false;
 	if (request->phase == REQUEST_TAKING && take_or_join(task))
 		return true;
-	if (entry_look(&request->entry, &request->sleep))
+	if (look_briefly(request))
 		return true;
 
 	reason = is_patient(request) ? 0 : reason_to_stop(task);
