@@ -299,4 +299,47 @@ TEST_F(process, a_domain_is_charged_to_the_cgroup_until_it_is_closed)
 	EXPECT_EQ(0, rmdir(CGROUPS "/objmon-charged"));
 }
 
+#define LIVES 32
+
+/* Shrinking first leaves out the free objects that each CPU keeps. */
+static long objects_in(int cache)
+{
+	file_write(cache, "shrink", "1");
+	return file_number(cache, "objects");
+}
+
+/* Makes the module take each kind of reference that it can to this process. */
+static void use_and_end(void)
+{
+	struct objmon_barrier barrier = { .tid = getpid() };
+	struct sleeper sleeper;
+	int fd = domain_open();
+
+	sleeper_start(&sleeper, fd, sleep_in(0, 1));
+	CHECK(!sleeper_release(&sleeper, 0));
+	CHECK(!domain_call(fd, OBJMON_IOC_BARRIER, &barrier));
+	_exit(0);
+}
+
+TEST_F(process, no_thread_or_address_space_is_kept_after_its_end)
+{
+	long tasks_before, spaces_before;
+	int tasks, spaces;
+
+	SKIP_UNLESS_GUEST();
+	ASSERT_LE(0, tasks = open("/sys/kernel/slab/task_struct", O_PATH));
+	ASSERT_LE(0, spaces = open("/sys/kernel/slab/mm_struct", O_PATH));
+	tasks_before = objects_in(tasks);
+	spaces_before = objects_in(spaces);
+	for (int i = 0; i < LIVES; i++) {
+		pid_t child = fork();
+
+		if (!child)
+			use_and_end();
+		ASSERT_EQ(0, child_status(child));
+	}
+	AWAIT(objects_in(tasks) < tasks_before + LIVES / 2);
+	AWAIT(objects_in(spaces) < spaces_before + LIVES / 2);
+}
+
 TEST_HARNESS_MAIN
