@@ -2,7 +2,7 @@
 /*
  * Short-lived processes share a few domains among their threads, and call them
  * with requests that are mostly valid and mostly collide. Each result must be
- * one that docs/abi.md allows for that request. A process ends abruptly, with
+ * one that objmon(4) allows for that request. A process ends abruptly, with
  * its other threads in mid-call. The guest runner reads the kernel's log.
  */
 #ifndef OBJMON_FUZZ_H
