@@ -51,3 +51,5 @@ $(KSELFTEST_DIR)/counter-tsan: tests/selftests/user/counter.c $(LIBOBJMON_A)
 $(KSELFTEST_DIR)/class_test: LDLIBS += -Wl,--wrap=clock_gettime
 
 KSELFTEST_SCRIPT_FILES += tests/selftests/lib/interface.sh
+
+$(KSELFTEST_DIR)/shim_race_test: $(O)/obj/tests/selftests/posix/support.o $(PRELOAD_OBJS) $(ULIB_OBJS)

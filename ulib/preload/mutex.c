@@ -21,7 +21,7 @@ _Static_assert(sizeof(struct mutex) <= sizeof(pthread_mutex_t) && SAME_PLACE(own
 
 static const struct until forever = { NULL, CLOCK_MONOTONIC };
 
-__thread struct caller caller __attribute__((tls_model("initial-exec")));
+__thread struct caller caller __attribute__((tls_model("initial-exec"))) = { .tid = -1 };
 
 static inline void work_on(struct mutex *m)
 {
@@ -221,13 +221,33 @@ static noinline int unlock_missed(void *site)
 	return unlock_slow(m, site);
 }
 
+/*
+ * glibc lets any thread unlock at any time, but the monitor can be exited only
+ * for a finished enter, and once. So of racing unlocks the one that clears the
+ * owner acts, and the others count as coming before the next lock:
+ *
+ *	next holder		this thread
+ *	m->owner = tid		store what the unlock publishes
+ *	load it			barrier; clear m->owner
+ *
+ * The first in a child always acts: an unfinished call may be a vanished thread's.
+ */
+static noinline int unlock_for_other(struct mutex *m, void *site)
+{
+	bool first_here;
+
+	preload_self(site);
+	if (!load_ordered(&m->owner) && load_relaxed(&process->asymmetric))
+		barrier_on(0);
+	first_here = xchg(&m->opened_lineage, (uint8_t)lineage()) != (uint8_t)lineage();
+	return xchg(&m->owner, 0) || first_here ? unlock_slow(m, site) : 0;
+}
+
 /* Only the owner may trust its record: one outlasts a mutex that was reset. */
 static __always_inline int unlock_once(struct mutex *m, void *site)
 {
-	if (unlikely(!is_owner(m))) {
-		store_ordered(&m->owner, 0);
-		return unlock_slow(m, site ?: CALLER);
-	}
+	if (unlikely(!is_owner(m)))
+		return unlock_for_other(m, site ?: CALLER);
 
 	/* Once it is clear, not even a signal handler adds to m->due. */
 	store_relaxed(&m->owner, 0);

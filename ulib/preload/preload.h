@@ -27,6 +27,7 @@
  * @due: signalled waiters, to wake once it is unlocked
  * @waiting: threads that will lock it again as their wait ends
  * @due_lineage: the process that @due belongs to; see lineage()
+ * @opened_lineage: the process in which a thread last unlocked it for another; low bits
  * @bridged: its last holder left to wait on one of glibc's conditions
  */
 struct mutex {
@@ -38,6 +39,7 @@ struct mutex {
 	struct waiter *due;
 	u32 waiting;
 	uint16_t due_lineage;
+	uint8_t opened_lineage;
 	bool bridged;
 } __attribute__((__may_alias__));
 

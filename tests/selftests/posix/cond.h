@@ -64,12 +64,6 @@ FIXTURE_TEARDOWN(cond)
 	EXPECT_EQ(0, pthread_mutex_destroy(&self->gate.mutex));
 }
 
-static void finish_all(struct worker *workers, int count)
-{
-	for (int i = 0; i < count; i++)
-		CHECK(!finish(&workers[i]));
-}
-
 TEST_F(cond, each_signal_admits_a_waiter)
 {
 	gather(&self->gate, self->crowd, CROWD);

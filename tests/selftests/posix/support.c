@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sanitizer/asan_interface.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "support.h"
 
 #define SECOND (1000 * MS)
+#define DEEPEST_CALL 32768
 
 void nap(void)
 {
@@ -34,12 +36,20 @@ void handle(int signal, void (*handler)(int))
 	CHECK(!sigaction(signal, &(struct sigaction){ .sa_handler = handler }, NULL));
 }
 
+/* AddressSanitizer does not see a cancellation unwind, and keeps the frames' red zones. */
+static void forget_frames(void *below __maybe_unused)
+{
+	ASAN_UNPOISON_MEMORY_REGION((char *)below - DEEPEST_CALL, DEEPEST_CALL);
+}
+
 static void *act(void *arg)
 {
 	struct worker *worker = arg;
 
 	poke(&worker->tid, gettid());
+	pthread_cleanup_push(forget_frames, __builtin_frame_address(0));
 	worker->result = worker->step(worker->arg);
+	pthread_cleanup_pop(false);
 	return NULL;
 }
 
@@ -59,6 +69,12 @@ int finish(struct worker *worker)
 {
 	CHECK(!pthread_join(worker->thread, NULL));
 	return worker->result;
+}
+
+void finish_all(struct worker *workers, int count)
+{
+	for (int i = 0; i < count; i++)
+		CHECK(!finish(&workers[i]));
 }
 
 int lock(void *mutex)

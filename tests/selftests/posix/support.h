@@ -44,6 +44,7 @@ void start(struct worker *worker, step_fn *step, void *arg);
 void await_asleep(struct worker *worker);
 /* The step's result, or ECANCELED. */
 int finish(struct worker *worker);
+void finish_all(struct worker *workers, int count);
 
 /* Steps on a mutex. */
 int lock(void *mutex);

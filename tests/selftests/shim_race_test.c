@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The shim's races, many times over. It is linked into this program, ahead of
+ * ThreadSanitizer's own pthread functions, and so is judged by its atomics.
+ */
+#include <sched.h>
+
+#include "lib/selftest.h"
+#include "posix/support.h"
+
+#define ROUNDS 2000
+#define RIVALS 3
+
+static struct gate gate;
+static struct worker rivals[RIVALS];
+static int stop;
+
+static void start_rivals(step_fn *step)
+{
+	for (int i = 0; i < RIVALS; i++)
+		start(&rivals[i], step, &gate.mutex);
+}
+
+static int unlock_until_stopped(void *mutex)
+{
+	while (!peek(&stop)) {
+		CHECK(!unlock(mutex));
+		sched_yield();
+	}
+	return 0;
+}
+
+/* A mutex as an event: its one user blocks on itself, and anyone lets it go on. */
+TEST(unlocks_race_each_other_and_a_relock)
+{
+	start_rivals(unlock_until_stopped);
+	for (int i = 0; i < ROUNDS / 10; i++)
+		ASSERT_EQ(0, lock(&gate.mutex));
+	poke(&stop, 1);
+	finish_all(rivals, RIVALS);
+
+	ASSERT_EQ(0, unlock(&gate.mutex));
+	ASSERT_EQ(0, pthread_mutex_trylock(&gate.mutex));
+	ASSERT_EQ(EBUSY, in_thread(try_and_unlock, &gate.mutex));
+}
+
+static int take_tickets_impatiently(void *mutex)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		CHECK(!lock(mutex));
+		while (!gate.tickets) {
+			struct timespec until = after_ms(CLOCK_REALTIME, i % 2 ? NEVER_MS : 0);
+
+			pthread_cond_timedwait(&gate.cond, mutex, &until);
+		}
+		gate.tickets--;
+		CHECK(!unlock(mutex));
+	}
+	return 0;
+}
+
+TEST(signals_race_timeouts_with_and_without_the_mutex)
+{
+	start_rivals(take_tickets_impatiently);
+	for (int i = 0; i < RIVALS * ROUNDS; i++) {
+		bool inside = i % 2;
+
+		ASSERT_EQ(0, lock(&gate.mutex));
+		gate.tickets++;
+		ASSERT_EQ(0, inside ? pthread_cond_signal(&gate.cond) : unlock(&gate.mutex));
+		ASSERT_EQ(0, inside ? unlock(&gate.mutex) : pthread_cond_signal(&gate.cond));
+	}
+	finish_all(rivals, RIVALS);
+	ASSERT_EQ(0, gate.tickets);
+}
+
+static pthread_cond_t *current;
+
+static int wait_on_the_current_condition(void *mutex)
+{
+	for (int i = 0; !peek(&stop); i++) {
+		struct timespec until = after_ms(CLOCK_REALTIME, i % 2 ? NEVER_MS : 0);
+
+		CHECK(!lock(mutex));
+		if (current) {
+			gate.arrived++;
+			CHECK(!pthread_cond_signal(&gate.cond));
+			pthread_cond_timedwait(current, mutex, &until);
+		}
+		CHECK(!unlock(mutex));
+	}
+	return 0;
+}
+
+TEST(a_condition_is_freed_as_its_waiters_leave)
+{
+	start_rivals(wait_on_the_current_condition);
+	ASSERT_EQ(0, lock(&gate.mutex));
+	for (int i = 0; i < ROUNDS / 10; i++) {
+		current = calloc(1, sizeof(*current));
+		ASSERT_NE(NULL, current);
+		for (gate.arrived = 0; !gate.arrived;)
+			ASSERT_EQ(0, pthread_cond_wait(&gate.cond, &gate.mutex));
+		ASSERT_EQ(0, pthread_cond_broadcast(current));
+		ASSERT_EQ(0, pthread_cond_destroy(current));
+		free(current);
+	}
+	current = NULL;
+	poke(&stop, 1);
+	ASSERT_EQ(0, unlock(&gate.mutex));
+	finish_all(rivals, RIVALS);
+}
+
+TEST_HARNESS_MAIN
