@@ -2,9 +2,7 @@
 /* Tasks as owners, through the blocking calls. */
 #include <ucontext.h>
 
-#include <objmon/task.h>
-
-#include "lib/selftest.h"
+#include "ring/task.h"
 
 MONITOR_FIXTURE(task);
 
@@ -16,10 +14,7 @@ struct errand {
 
 static struct errand errand_on(objmon_t *m)
 {
-	struct errand errand = { .m = m };
-
-	CHECK(!objmon_task_create(&errand.task));
-	return errand;
+	return (struct errand){ task_new(), m };
 }
 
 static int errand_exit(void *arg)

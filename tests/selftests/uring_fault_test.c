@@ -128,9 +128,8 @@ static int step_begin_wait(void *arg)
 static int notify_and_finish(struct scene *scene)
 {
 	objmon_synchronized(&scene->m, objmon_notify(&scene->m));
-	return ring_result(&scene->ring, scene->task)		?:
-		       objmon_task_exit(scene->task, &scene->m) ?:
-								  objmon_task_destroy(scene->task);
+	CHECK(!ring_result(&scene->ring, scene->task));
+	return objmon_task_exit(scene->task, &scene->m) ?: objmon_task_destroy(scene->task);
 }
 
 static int step_submit_wait(void *arg)

@@ -3,22 +3,13 @@
 #ifndef SELFTESTS_RING_H
 #define SELFTESTS_RING_H
 
-#include <errno.h>
 #include <liburing.h>
 
 #include <objmon/uring.h>
 
-#include "../lib/selftest.h"
+#include "task.h"
 
 #define RING_ENTRIES 64
-
-static inline objmon_task_t *task_new(void)
-{
-	objmon_task_t *task;
-
-	CHECK(!objmon_task_create(&task));
-	return task;
-}
 
 static inline void ring_open(struct io_uring *ring, unsigned int flags)
 {
