@@ -70,11 +70,13 @@ static struct place call_place(Dwarf_Die *unit, Dwarf_Die *call)
 /* Consumes @function. */
 static json *new_frame(Dwfl_Module *module, u64 site, char *function, struct place place)
 {
-	const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+	Dwarf_Addr start = 0;
+	const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
 	json *frame = new_object();
-	GElf_Addr bias = 0;
+	GElf_Addr bias;
 
-	dwfl_module_getelf(module, &bias);
+	if (!dwfl_module_getelf(module, &bias))
+		bias = start;
 	set(frame, "address", new_address(site));
 	set_text(frame, "function", function);
 	set_text(frame, "file", place.file);

@@ -97,9 +97,31 @@ static void follow(struct instance *instance, pid_t pid)
 	table_clear(&family);
 }
 
+/* tracefs_local_events() would also read every kernel symbol, which is slow. */
+static struct tep_handle *read_formats(void)
+{
+	struct tep_handle *formats = checked(tep_alloc());
+	char **events = tracefs_system_events(NULL, TRACE_SYSTEM);
+	int size;
+	char *text = tracefs_instance_file_read(NULL, "events/header_page", &size);
+
+	tep_set_file_bigendian(formats, tep_is_bigendian());
+	if (!events || !text || tep_parse_header_page(formats, text, size, sizeof(long)))
+		die("cannot read the events' formats");
+	free(text);
+
+	for (char **event = events; *event; event++) {
+		text = tracefs_event_file_read(NULL, TRACE_SYSTEM, *event, "format", &size);
+		if (!text || tep_parse_event(formats, text, size, TRACE_SYSTEM))
+			die("cannot read the format of %s", *event);
+		free(text);
+	}
+	tracefs_list_free(events);
+	return formats;
+}
+
 void instance_open(struct instance *instance, pid_t pid, long kib)
 {
-	static const char *const systems[] = { TRACE_SYSTEM, NULL };
 	const char *obstacle = tracing_obstacle();
 	const char *name = phrase("objmon-%d", getpid());
 
@@ -109,9 +131,7 @@ void instance_open(struct instance *instance, pid_t pid, long kib)
 	instance->tracefs = tracefs_instance_create(name);
 	if (!instance->tracefs)
 		die("cannot create an ftrace instance: %m");
-	instance->formats = tracefs_local_events_system(NULL, systems);
-	if (!instance->formats)
-		die("cannot read the events' formats: %m");
+	instance->formats = read_formats();
 
 	configure(instance, "buffer_size_kb", phrase("%ld", kib));
 	configure(instance, "trace_clock", "mono");
