@@ -32,7 +32,7 @@ static int try_twice(void *unused)
 static int notify(void *unused)
 {
 	(void)unused;
-	return objmon_notify(&confined) | objmon_notify_all(&confined) | objmon_yield(&confined);
+	return objmon_notify(&confined) + objmon_notify_all(&confined) + objmon_yield(&confined);
 }
 
 static int synchronize(void *unused)

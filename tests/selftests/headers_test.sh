@@ -25,10 +25,10 @@ compile() {
 test_each_header_compiles_alone_and_twice() {
 	local header compiler
 
-	for header in $(find "${includes[@]#-I}" -name '*.h' -printf '%P\n'); do
+	while read -r header; do
 		printf '#include <%s>\n#include <%s>\nextern int used;\n' "$header" "$header" \
 			>"${header//\//-}.c"
-	done
+	done < <(find "${includes[@]#-I}" -name '*.h' -printf '%P\n')
 	[[ -e objmon.h.c && -e objmon-mark.h.c ]] || fail "the headers were not found"
 	for compiler in "${compilers[@]}"; do
 		compile "$compiler" -fsyntax-only ./*.c
@@ -41,7 +41,7 @@ test_the_macros_expand_without_a_warning() {
 	for compiler in "${compilers[@]}"; do
 		compile "$compiler" -O2 -c "$user/macros.c"
 		compile "$compiler" -DNDEBUG -fsyntax-only "$user/macros.c"
-	done
+	done < <(find "${includes[@]#-I}" -name '*.h' -printf '%P\n')
 }
 
 test_the_cxx_templates_compile_with_and_without_exceptions() {

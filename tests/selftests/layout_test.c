@@ -52,22 +52,22 @@ TEST(an_object_shows_its_header_fields_gaps_and_padding)
 	struct point point = { { 0x0001002a00000109 }, 0xbeef, 'A', 258, "abcdefgh" };
 
 	ASSERT_EQ(0, print(&point_layout, &point));
-	EXPECT_STREQ("struct point\n"
-		     "OFFSET  SIZE  TYPE      FIELD               VALUE\n"
-		     "     0     8  objmon_t  header (mark word)  0x0001002a00000109\n"
-		     "                        bytes  09 01 00 00 2a 00 01 00\n"
-		     "                        bits   00000000 00000001 00000000 00101010 "
-		     "00000000 00000000 00000001 00001001\n"
-		     "                        means  neutral: class 1, age 1, hash 0x2a000001\n"
-		     "     8     4  uint32_t  type (class word)   0x0000beef\n"
-		     "    12     1  char      tag                 41\n"
-		     "    13     3            (gap)\n"
-		     "    16     8  long      x                   02 01 00 00 00 00 00 00\n"
-		     "    24     9  char[9]   name                61 62 63 64 65 66 67 68 ...\n"
-		     "    33     7            (padding)\n"
-		     "Size: 40 bytes, aligned to 8\n"
-		     "Unused: 3 in gaps + 7 of padding = 10 bytes\n",
-		     text);
+	EXPECT_STREQ(
+		"struct point\n"
+		"OFFSET  SIZE  TYPE      FIELD               VALUE\n"
+		"     0     8  objmon_t  header (mark word)  0x0001002a00000109\n"
+		"                        bytes  09 01 00 00 2a 00 01 00\n"
+		"                        bits   00000000 00000001 00000000 00101010 00000000 00000000 00000001 00001001\n"
+		"                        means  neutral: class 1, age 1, hash 0x2a000001\n"
+		"     8     4  uint32_t  type (class word)   0x0000beef\n"
+		"    12     1  char      tag                 41\n"
+		"    13     3            (gap)\n"
+		"    16     8  long      x                   02 01 00 00 00 00 00 00\n"
+		"    24     9  char[9]   name                61 62 63 64 65 66 67 68 ...\n"
+		"    33     7            (padding)\n"
+		"Size: 40 bytes, aligned to 8\n"
+		"Unused: 3 in gaps + 7 of padding = 10 bytes\n",
+		text);
 }
 
 TEST(an_array_is_as_big_as_its_length_says)
@@ -191,9 +191,10 @@ MONITOR_FIXTURE(printing);
 TEST_F(printing, shows_a_held_monitor_and_leaves_it_as_it_was)
 {
 	const struct objmon_layout layout = { "bare", 8, 8, point_fields, 1 };
-	objmon_guard(self->m);
-	uint64_t word = objmon_mark(self->m);
+	uint64_t word;
 
+	objmon_guard(self->m);
+	word = objmon_mark(self->m);
 	ASSERT_EQ(0, print(&layout, self->m));
 	EXPECT_TRUE(strstr(text, objmon_state_name(state_of(self->m))));
 	EXPECT_EQ(word, objmon_mark(self->m));

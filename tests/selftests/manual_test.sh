@@ -52,15 +52,19 @@ test_every_reference_leads_to_a_page() {
 	done < <(grep -h '^\.Xr objmon' "${pages[@]}")
 }
 
-test_every_setting_and_counter_is_described() {
+# lists PAGE FILE PATTERN: the page has an item for each match in the file.
+lists() {
 	local name
 
-	for name in $(grep -oP '"\KOBJMON_\w+' "$OBJMON_SOURCE/ulib/settings.c"); do
-		has "$OBJMON_SOURCE/docs/man/objmon.7" "\\.It Ev $name\\b"
-	done
-	for name in $(grep -o 'OBJMON_COUNT_\w*' "$OBJMON_SOURCE/ulib/include/objmon/runtime.h"); do
-		has "$OBJMON_SOURCE/docs/man/objmon_counter.3" "\\.It Dv $name\\b"
-	done
+	grep -oP "$3" "$OBJMON_SOURCE/$2" >names
+	while read -r name; do
+		grep -Eq "^\.It (Ev|Dv) $name\b" "$OBJMON_SOURCE/docs/man/$1" || fail "$1 lacks $name"
+	done <names
+}
+
+test_every_setting_and_counter_is_described() {
+	lists objmon.7 ulib/settings.c '"\KOBJMON_\w+'
+	lists objmon_counter.3 ulib/include/objmon/runtime.h 'OBJMON_COUNT_\w+'
 }
 
 test_uninstalling_removes_every_page_and_link() {

@@ -18,9 +18,9 @@ static const char *state_name(void)
 static int print_states(void *unused)
 {
 	(void)unused;
-	printf("%s ", state_name());
-	objmon_synchronized(&m, printf("%s ", state_name()));
-	printf("%s ", state_name());
+	printf("%s, ", state_name());
+	objmon_synchronized(&m, printf("%s, ", state_name()));
+	printf("%s, ", state_name());
 	objmon_synchronized(&m, wait_briefly(&m));
 	printf("%s", state_name());
 	return 0;
@@ -29,15 +29,15 @@ static int print_states(void *unused)
 TEST(the_environment_chooses_the_states)
 {
 	static const char *const cases[][2] = {
-		{ "", "biasable biased biased neutral" },
-		{ "OBJMON_BIAS=", "biasable biased biased neutral" },
+		{ "", "biasable, biased, biased, neutral" },
+		{ "OBJMON_BIAS=", "biasable, biased, biased, neutral" },
 		{ "OBJMON_BIAS=1 OBJMON_HEAVY=0 OBJMON_BIAS_DELAY_MS=0 OBJMON_DEFLATE=auto",
-		  "biasable biased biased neutral" },
-		{ "OBJMON_BIAS=0", "neutral thin neutral neutral" },
-		{ "OBJMON_BIAS_DELAY_MS=3600000", "neutral thin neutral neutral" },
-		{ "OBJMON_HEAVY=1", "neutral inflated neutral neutral" },
-		{ "OBJMON_DEFLATE=manual", "biasable biased biased inflated" },
-		{ "OBJMON_HEAVY=1 OBJMON_DEFLATE=manual", "neutral inflated inflated inflated" },
+		  "biasable, biased, biased, neutral" },
+		{ "OBJMON_BIAS=0", "neutral, thin, neutral, neutral" },
+		{ "OBJMON_BIAS_DELAY_MS=3600000", "neutral, thin, neutral, neutral" },
+		{ "OBJMON_HEAVY=1", "neutral, inflated, neutral, neutral" },
+		{ "OBJMON_DEFLATE=manual", "biasable, biased, biased, inflated" },
+		{ "OBJMON_HEAVY=1 OBJMON_DEFLATE=manual", "neutral, inflated, inflated, inflated" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

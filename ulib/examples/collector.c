@@ -150,6 +150,7 @@ static struct object *allocate(long value)
 	object = &heap.space[heap.used++];
 	pthread_mutex_unlock(&heap.lock);
 
+	/* NOLINTNEXTLINE(*NullDereference): main() has mapped the space. */
 	*object = (struct object){ .header = OBJMON_INIT, .value = value };
 	return object;
 }
@@ -278,9 +279,9 @@ int main(void)
 	pthread_t threads[PRODUCERS + 1];
 	long received, posted = 0;
 
+	objmon_set_block_hooks(leave_heap, join_heap);
 	heap.space = map_space();
 	heap.spare = map_space();
-	objmon_set_block_hooks(leave_heap, join_heap);
 
 	join_heap();
 	for (int i = 0; i < ROOTS; i++)

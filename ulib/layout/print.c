@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tables of an object's fields and of the machine's types. */
+#include <endian.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 /* How many bytes of a field are shown. */
 #define PREVIEW 8
+
+#define IS_BIG_ENDIAN (htobe16(1) == 1)
 
 struct table {
 	FILE *out;
@@ -83,10 +86,9 @@ static bool layout_is_possible(const struct objmon_layout *layout)
 
 static u64 field_value(const struct table *table, const struct objmon_field *field)
 {
-	bool big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 	u64 value = 0;
 
-	memcpy((char *)&value + (big_endian ? sizeof(value) - field->size : 0),
+	memcpy((char *)&value + (IS_BIG_ENDIAN ? sizeof(value) - field->size : 0),
 	       table->object + field->offset, field->size);
 	return value;
 }
@@ -259,8 +261,7 @@ int objmon_print_machine(FILE *out)
 	int saved_errno = begin_output(out);
 
 	fprintf(out, "%zu-bit, %s-endian; malloc() aligns objects to %zu bytes\n",
-		sizeof(void *) * CHAR_BIT,
-		__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "big" : "little", _Alignof(max_align_t));
+		sizeof(void *) * CHAR_BIT, IS_BIG_ENDIAN ? "big" : "little", _Alignof(max_align_t));
 	fputs("SIZE  ALIGN  TYPE\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		fprintf(out, "%4zu  %5zu  %s\n", types[i].size, types[i].alignment, types[i].name);

@@ -28,15 +28,13 @@ typedef struct objmon_confined {
 	objmon_thread_t user; /* the first that a checked build saw, or 0 */
 } objmon_confined_t;
 
-#define OBJMON_ELIDED static inline __attribute__((__always_inline__))
-
 /* Also gives the object up, to whichever thread uses it next. */
-OBJMON_ELIDED void objmon_confined_init(objmon_confined_t *m)
+OBJMON_FAST void objmon_confined_init(objmon_confined_t *m)
 {
 	m->user = 0;
 }
 
-OBJMON_ELIDED void objmon_confined_use(objmon_confined_t *m)
+OBJMON_FAST void objmon_confined_use(objmon_confined_t *m)
 {
 #if OBJMON_CHECK_CONFINED
 	objmon_thread_t self = objmon_self();
@@ -53,26 +51,26 @@ OBJMON_ELIDED void objmon_confined_use(objmon_confined_t *m)
 }
 
 /* With no other thread there is nobody to hold it, to notify or to yield to. */
-OBJMON_ELIDED int objmon_confined_succeed(objmon_confined_t *m)
+OBJMON_FAST int objmon_confined_succeed(objmon_confined_t *m)
 {
 	objmon_confined_use(m);
 	return 0;
 }
 
-OBJMON_ELIDED int objmon_confined_until(objmon_confined_t *m, const struct timespec *deadline)
+OBJMON_FAST int objmon_confined_until(objmon_confined_t *m, const struct timespec *deadline)
 {
 	(void)deadline;
 	return objmon_confined_succeed(m);
 }
 
 /* A guard holds NULL for a confined object, and the compiler drops the test. */
-OBJMON_ELIDED objmon_t *objmon_confined_guard(objmon_confined_t *m)
+OBJMON_FAST objmon_t *objmon_confined_guard(objmon_confined_t *m)
 {
 	objmon_confined_use(m);
 	return NULL;
 }
 
-OBJMON_ELIDED void objmon_either_guard_end(objmon_t *const *m)
+OBJMON_FAST void objmon_either_guard_end(objmon_t *const *m)
 {
 	if (*m)
 		objmon_guard_end(m);
@@ -87,20 +85,47 @@ OBJMON_ELIDED void objmon_either_guard_end(objmon_t *const *m)
 /* clang-format off */
 #ifdef __cplusplus
 
-#define OBJMON_OVERLOAD(type, call, elided) \
-	OBJMON_ELIDED type call(objmon_confined_t *m) { return elided(m); }
+OBJMON_FAST void objmon_init(objmon_confined_t *m)
+{
+	objmon_confined_init(m);
+}
 
-OBJMON_OVERLOAD(void, objmon_init, objmon_confined_init)
-OBJMON_OVERLOAD(void, objmon_enter, objmon_confined_use)
-OBJMON_OVERLOAD(int, objmon_try_enter, objmon_confined_succeed)
-OBJMON_OVERLOAD(int, objmon_exit, objmon_confined_succeed)
-OBJMON_OVERLOAD(int, objmon_notify, objmon_confined_succeed)
-OBJMON_OVERLOAD(int, objmon_notify_all, objmon_confined_succeed)
-OBJMON_OVERLOAD(int, objmon_yield, objmon_confined_succeed)
-OBJMON_OVERLOAD(objmon_t *, objmon_guard_begin, objmon_confined_guard)
-#undef OBJMON_OVERLOAD
+OBJMON_FAST void objmon_enter(objmon_confined_t *m)
+{
+	objmon_confined_use(m);
+}
 
-OBJMON_ELIDED int objmon_enter_until(objmon_confined_t *m, const struct timespec *deadline)
+OBJMON_FAST int objmon_try_enter(objmon_confined_t *m)
+{
+	return objmon_confined_succeed(m);
+}
+
+OBJMON_FAST int objmon_exit(objmon_confined_t *m)
+{
+	return objmon_confined_succeed(m);
+}
+
+OBJMON_FAST int objmon_notify(objmon_confined_t *m)
+{
+	return objmon_confined_succeed(m);
+}
+
+OBJMON_FAST int objmon_notify_all(objmon_confined_t *m)
+{
+	return objmon_confined_succeed(m);
+}
+
+OBJMON_FAST int objmon_yield(objmon_confined_t *m)
+{
+	return objmon_confined_succeed(m);
+}
+
+OBJMON_FAST objmon_t *objmon_guard_begin(objmon_confined_t *m)
+{
+	return objmon_confined_guard(m);
+}
+
+OBJMON_FAST int objmon_enter_until(objmon_confined_t *m, const struct timespec *deadline)
 {
 	return objmon_confined_until(m, deadline);
 }

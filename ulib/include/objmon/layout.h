@@ -50,7 +50,7 @@ struct objmon_layout {
 /* Comparing the pointers makes the compiler check @type against @lvalue. */
 #define OBJMON_FIELD_(role, object, type, member, lvalue)			\
 	{ OBJMON_ROLE_##role, #type, #member, offsetof(object, member),		\
-	  sizeof(type) + 0 * sizeof(&((object *)0)->lvalue == (__typeof__(type) *)0) }
+	  sizeof(type) + 0 * sizeof((__typeof__(type) *)0 == &((object *)0)->lvalue) }
 
 #define OBJMON_FIELD(object, type, member) OBJMON_FIELD_(DATA, object, type, member, member)
 #define OBJMON_MARK_FIELD(object, member) OBJMON_FIELD_(MARK, object, objmon_t, member, member)
