@@ -120,6 +120,7 @@ void init_cond(pthread_cond_t *cond, clockid_t clock, int sharing)
 
 static void leave_cancelled(void *mutex)
 {
+	forget_frames(__builtin_frame_address(0));
 	CHECK(pthread_mutex_trylock(mutex) == EBUSY);
 	CHECK(!unlock(mutex));
 }
