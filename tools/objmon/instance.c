@@ -138,6 +138,7 @@ void instance_open(struct instance *instance, pid_t pid, long kib)
 	configure(instance, "options/record-tgid", "1");
 	if (pid)
 		follow(instance, pid);
+	instance->began = now_ns();
 	configure(instance, "events/" TRACE_SYSTEM "/enable", "1");
 }
 

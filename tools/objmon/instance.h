@@ -12,6 +12,7 @@
 struct instance {
 	struct tracefs_instance *tracefs;
 	struct tep_handle *formats;
+	u64 began; /* when its events were switched on */
 	pid_t janitor;
 	int leash; /* closing it tells the janitor to remove the instance */
 };

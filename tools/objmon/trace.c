@@ -27,7 +27,6 @@ struct trace {
 	struct table sources;
 	bool summary_only;
 	long buffer_kib;
-	u64 origin;
 	u64 seen;
 };
 
@@ -88,7 +87,7 @@ static json *event_json(struct trace *trace, enum objmon_event event, struct tep
 	json *entry = new_object();
 
 	set_text(entry, "event", event_names[event].event);
-	set_number(entry, "time_ns", record->ts - trace->origin);
+	set_number(entry, "time_ns", record->ts - trace->instance.began);
 	set_number(entry, "pid", source->pid);
 	set(entry, "thread", tid_json(&source->tid));
 	set(entry, "task", task ? task_json(task) : NULL);
@@ -216,7 +215,6 @@ int trace_main(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &trace);
 	watch_prepare(watch);
-	trace.origin = now_ns();
 	/* A program is followed as this process's child, from its first step. */
 	instance_open(&trace.instance, watch->program ? getpid() : watch->pid, trace.buffer_kib);
 	demand_module(watch);
