@@ -5,7 +5,9 @@
 /* @m's word, once no thin lock hides its slot. */
 static u64 word_at_rest(struct thread *self, objmon_t *m)
 {
-	return loan_peek(m) ? word_read_pinned(self, m) : word_read(m);
+	u64 word = word_read(m);
+
+	return loan_beneath(m, word) ? loan_recall(self, m) : word;
 }
 
 /* Where @m's header is kept. */

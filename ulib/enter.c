@@ -98,6 +98,19 @@ int monitor_contend(struct thread *self, objmon_t *m, const struct terms *terms)
 	return err;
 }
 
+/*
+ * A thread that is about to wait for itself must not take its own bias. Another
+ * may exit for it at any moment, so it cannot inflate as an owner does.
+ */
+static void give_up_bias(struct thread *self, objmon_t *m)
+{
+	u64 word = word_read(m);
+
+	if (objmon_mark_state(word) == OBJMON_STATE_BIASED &&
+	    (word & OBJMON_MARK_IDENTITY) == self->view.identity)
+		revoke_bias(self, m, word, OBJMON_CAUSE_CONTENTION);
+}
+
 int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms)
 {
 	int err;
@@ -107,9 +120,8 @@ int monitor_enter(struct thread *self, objmon_t *m, const struct terms *terms)
 	if (enter_at_once(self, m, terms->mode))
 		return 0;
 
-	/* A thread that is about to wait for itself must not take its own bias. */
 	if (terms->mode & MODE_NO_REENTRY)
-		inflate_own(self, m, terms->mode, OBJMON_CAUSE_CONTENTION);
+		give_up_bias(self, m);
 	err = monitor_contend(self, m, terms);
 	if (err == EINTR)
 		interrupt_clear(self);

@@ -95,15 +95,21 @@ void slot_unpin(struct thread *self, struct slot *slot)
 		queue_wake(self, &wake);
 }
 
-/* @self has ended holding @slot. The object may be gone, so it is not touched. */
-void slot_orphan(struct thread *self, struct slot *slot)
+/*
+ * @self has ended as @slot's @owner. The object may be gone, so it is not touched.
+ * If @self was unaware of the slot, another thread may be exiting for it.
+ */
+void slot_orphan(struct thread *self, struct slot *slot, u64 owner)
 {
 	struct objmon_wake wake = { 0 };
 
-	notify_take_deferred(slot, &wake);
-	slot_unlist(slot);
+	if (!(owner & OWNER_UNAWARE)) {
+		notify_take_deferred(slot, &wake);
+		slot_unlist(slot);
+	}
 	tsan_releasing(slot_object(slot));
-	store_ordered(&slot->owner, OWNER_DEAD);
+	if (!cas(&slot->owner, owner, OWNER_DEAD))
+		return;
 	entry_kick(slot, &wake);
 	queue_wake(self, &wake);
 }

@@ -9,16 +9,19 @@ void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause)
 	trace(self, INFLATE, m, owner, cause);
 }
 
-/* Put @slot in place of @word, through which @record holds @m. */
-static bool install(struct slot *slot, objmon_t *m, u64 word, struct objmon_record *record,
-		    u64 owner)
+/* The header, or lent word, of an object that @record holds through @word. */
+static u64 displaced_by(const struct objmon_record *record, u64 word)
 {
-	u64 header = word & OBJMON_MARK_BIAS ? word : load_relaxed(&record->displaced);
+	return word & OBJMON_MARK_BIAS ? word : load_acquire(&record->displaced);
+}
+
+/* Put @slot in place of @word, which displaced @header. */
+static bool install(struct slot *slot, objmon_t *m, u64 word, u64 header, u64 owner)
+{
 	u64 inflated = objmon_mark_has_slot(header) ?
 			       header | OBJMON_MARK_LOCKED :
 			       slot_prepare(slot, m, header) | OBJMON_TAG_INFLATED;
 
-	store_relaxed(&slot->record, record);
 	store_release(&slot->owner, owner);
 	race_window();
 	if (cas(&m->word, word, inflated))
@@ -40,7 +43,7 @@ static struct slot *handshake(struct thread *self, struct slot *slot, objmon_t *
 	struct objmon_record *record = record_named(m, word);
 	struct thread *holder = record_holder(m, word);
 	u32 before = load_relaxed(&record->flag) & FLAG_ABANDONED;
-	u64 owner = OWNER_DEAD, lent;
+	u64 owner = OWNER_DEAD, header;
 
 	store_relaxed(&slot->object, m);
 	if (!cas(&record->flag, before, FLAG_ASKED | slot->item.index))
@@ -50,14 +53,18 @@ static struct slot *handshake(struct thread *self, struct slot *slot, objmon_t *
 
 	if (!record_holds(record, m, kind) || load_ordered(&m->word) != word)
 		goto withdraw;
-	lent = loan_beneath(m, word);
-	if (lent) {
-		slot = slot_of(m, lent);
+	/* Once the exit has begun, a signal handler may use the record. */
+	header = displaced_by(record, word);
+	if (!record_holds(record, m, kind))
+		goto withdraw;
+	if (objmon_mark_has_slot(header)) {
+		slot = slot_of(m, header);
 		store_ordered(&record->flag, FLAG_ASKED | slot->item.index);
 	}
 	if (!before)
 		owner = load_relaxed(&holder->view.identity) | OWNER_UNAWARE;
-	if (!install(slot, m, word, record, owner))
+	store_relaxed(&slot->record, record);
+	if (!install(slot, m, word, header, owner))
 		goto withdraw;
 
 	if (before) {
@@ -146,11 +153,12 @@ static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_recor
 	}
 
 	slot = slot_get(self);
-	if (!install(slot, m, word, record, self->view.identity)) {
+	slot->depth = record->depth;
+	if (!install(slot, m, word, displaced_by(record, word), self->view.identity)) {
+		slot->depth = 0;
 		slot_put(self, slot);
 		return false;
 	}
-	slot->depth = record->depth;
 	if (!(mode & MODE_POSIX))
 		slot_list(self, slot);
 
@@ -161,7 +169,7 @@ static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_recor
 	return true;
 }
 
-/* The slot of a monitor that @self holds, or NULL if it does not hold it. */
+/* The slot of a monitor that @self holds, and none will exit for; or NULL if it does not. */
 struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u32 cause)
 {
 	struct hold hold;

@@ -35,6 +35,7 @@
 #define MODE_POSIX (1U << 2)
 #define MODE_NO_REENTRY (1U << 3) /* the owner blocks like anyone else */
 #define MODE_RING (1U << 4) /* a request, which acts only when its event loop turns */
+#define MODE_HANDLER (1U << 5) /* the call that it interrupted may be using a record */
 
 /* How long a call may block, and what else ends it. */
 struct terms {
@@ -224,7 +225,7 @@ void fair_aim(struct slot *slot, struct objmon_wake *wake);
 void slot_release(struct thread *self, struct slot *slot, struct objmon_wake *wake);
 void slot_exit(struct thread *self, struct slot *slot);
 void slot_unpin(struct thread *self, struct slot *slot);
-void slot_orphan(struct thread *self, struct slot *slot);
+void slot_orphan(struct thread *self, struct slot *slot, u64 owner);
 int monitor_exit(struct thread *self, objmon_t *m, unsigned int mode);
 
 /* evict.c */

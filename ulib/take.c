@@ -77,7 +77,7 @@ static bool take_header(struct thread *self, objmon_t *m, u64 word, unsigned int
 	struct objmon_record *record;
 	bool biased;
 
-	if (header & OBJMON_MARK_HOT)
+	if (header & OBJMON_MARK_HOT || mode & MODE_HANDLER)
 		return take_by_slot(self, m, word, header, mode);
 	if (unlikely(!thread_uses_records(self))) {
 		thread_open_view(self);
@@ -114,8 +114,12 @@ static bool may_barge(const struct slot *slot, u64 word)
 static bool take_inflated(struct thread *self, objmon_t *m, u64 word, unsigned int mode)
 {
 	struct slot *slot = slot_of(m, word);
+	u64 taken = (word | OBJMON_MARK_LOCKED) & ~OBJMON_MARK_RESERVED;
 
-	if (!cas(&m->word, word, (word | OBJMON_MARK_LOCKED) & ~OBJMON_MARK_RESERVED))
+	/* A fair monitor's heir is not in line yet, and may not be the first there. */
+	if (unlikely(word & OBJMON_MARK_RESERVED) && load_relaxed(&slot->fair))
+		taken &= ~MARK_ANSWERED;
+	if (!cas(&m->word, word, taken))
 		return false;
 	if (unlikely(slot_object(slot) != m))
 		word_is_corrupt(m, word);

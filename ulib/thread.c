@@ -40,10 +40,8 @@ static void abandon(struct thread *thread, struct objmon_record *record)
 	while (record_object(record)) {
 		u32 flag = record_verdict(record);
 
-		if (flag & FLAG_SLOT) {
-			if (record_adopt(thread, slot_at(flag), 0))
-				return;
-		}
+		if (flag & FLAG_SLOT)
+			slot_orphan(thread, slot_at(flag), thread->view.identity | OWNER_UNAWARE);
 		if (flag) {
 			record_clear(record);
 			return;
@@ -64,7 +62,7 @@ void thread_end(struct thread *thread)
 	for (u32 i = 0; i < OBJMON_RECORDS; i++)
 		abandon(thread, &thread->view.records[i]);
 	while (thread->held)
-		slot_orphan(thread, thread->held);
+		slot_orphan(thread, thread->held, identity);
 	slot_put_spares(thread);
 	unwind_free(thread);
 

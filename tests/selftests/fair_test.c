@@ -140,4 +140,22 @@ TEST_F(fair, the_line_keeps_its_order_when_the_owner_ends)
 	check_order(self, 0);
 }
 
+/* The word counts a thread that has not reached the line, and that its exit made heir. */
+TEST_F(fair, notified_waiter_is_woken_past_a_thread_on_its_way_to_the_line)
+{
+	struct actor *waiter = new_waiter(step_wait_and_exit, &self->m);
+
+	objmon_enter(&self->m);
+	__atomic_fetch_add(&self->m.word, OBJMON_MARK_ENTRANT, __ATOMIC_SEQ_CST);
+	objmon_exit(&self->m);
+	ASSERT_EQ(0, objmon_try_enter(&self->m));
+	objmon_notify(&self->m);
+	objmon_exit(&self->m);
+	EXPECT_EQ(0, actor_finish(waiter));
+
+	ASSERT_EQ(0, objmon_try_enter(&self->m));
+	__atomic_fetch_sub(&self->m.word, OBJMON_MARK_ENTRANT, __ATOMIC_SEQ_CST);
+	objmon_exit(&self->m);
+}
+
 TEST_HARNESS_MAIN

@@ -173,6 +173,18 @@ TEST_F(loan, child_keeps_the_hold_and_forgets_the_lender)
 	EXPECT_EQ(0, objmon_exit(&self->m));
 }
 
+static int age_and_use(void *m)
+{
+	CHECK(objmon_raise_age(m) == 1);
+	return exit_and_use(m) || objmon_age(m) != 1;
+}
+
+TEST_F(loan, collector_in_a_child_finds_the_header)
+{
+	EXPECT_EQ(0, run_forked(age_and_use, &self->m));
+	EXPECT_EQ(0, objmon_exit(&self->m));
+}
+
 TEST_F(loan, collector_finds_the_header_and_the_lender)
 {
 	objmon_t moved;

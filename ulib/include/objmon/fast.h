@@ -115,7 +115,7 @@ OBJMON_FAST bool objmon_enter_thin(struct objmon_record *record, uint64_t *word,
 				   uint64_t header)
 {
 	objmon_record_set(record, (uintptr_t)word + OBJMON_RECORD_THIN);
-	__atomic_store_n(&record->displaced, header, __ATOMIC_RELAXED);
+	__atomic_store_n(&record->displaced, header, __ATOMIC_RELEASE);
 	return __atomic_compare_exchange_n(word, &seen, record->thin, false, __ATOMIC_ACQ_REL,
 					   __ATOMIC_RELAXED);
 }
