@@ -77,8 +77,13 @@ TEST_F(query, a_yield_lets_a_queued_thread_in_and_restores_the_depth)
 	objmon_enter(self->m);
 	actor_queue(other, note_visit, self->m);
 	objmon_interrupt(objmon_self());
-	EXPECT_EQ(0, objmon_yield(self->m));
-	EXPECT_TRUE(visited);
+	/* It may come back first only if the other thread left its turn untaken for 1 ms. */
+	while (!visited) {
+		struct timespec lapse = in_ms(1);
+
+		ASSERT_EQ(0, objmon_yield(self->m));
+		ASSERT_TRUE(visited || has_passed(&lapse));
+	}
 	EXPECT_TRUE(objmon_interrupted());
 	EXPECT_EQ(2, objmon_depth(self->m));
 	objmon_exit(self->m);
