@@ -4,7 +4,7 @@
  *
  * A task excludes every thread and every other task, wherever it runs. It may
  * move between threads at any time, but only one may use it at once. Each call
- * is its namesake in <objmon.h> with @task as the caller, and one that blocks
+ * is its namesake in <objmon.h> with @task as the caller, and one that must wait
  * blocks the calling thread. While @task has a request pending on a ring, the
  * calls that would change anything return EALREADY.
  */

@@ -68,7 +68,7 @@ bool jobs_complete(struct loop *loop, const struct io_uring_cqe *cqe);
 /* server.c */
 void job_run(struct job *job);
 struct io_uring_sqe *next_sqe(struct loop *loop);
-/* End the program if @error, a positive errno, is not 0. */
-void check(int error, const char *what);
+/* End the program if @result, a positive errno, is not 0. */
+void check(int result, const char *what);
 
 #endif /* JOBS_H */
