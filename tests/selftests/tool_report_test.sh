@@ -73,12 +73,12 @@ test_a_signal_ends_the_watch_and_not_the_target() {
 
 	start subject hog
 	subject=$pid
-	objmon report -p "$subject" >report 3>&- &
+	objmon report -p "$subject" >ranking 3>&- &
 	pid=$!
 	await has_found_its_target
 	kill -TERM "$pid"
 	exits 0 wait "$pid"
-	has report "Threads were blocked"
+	has ranking "Threads were blocked"
 	pid=$subject
 	finish 0
 }

@@ -18,7 +18,7 @@ is_tracing() {
 
 # attach OPTION...: to the subject, with the output in `out`. Sets $tracer.
 attach() {
-	objmon trace -p "$pid" "$@" >trace 3>&- &
+	objmon trace -p "$pid" "$@" >events 3>&- &
 	tracer=$!
 	await is_tracing
 }
@@ -31,7 +31,7 @@ trace_one_step() {
 	kill -TERM "$tracer"
 	exits 0 wait "$tracer"
 	[[ ! -e $INSTANCES/objmon-$tracer ]]
-	mv trace out
+	mv events out
 }
 
 test_names_the_events_of_a_running_process_and_no_other() {
