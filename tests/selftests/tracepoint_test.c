@@ -141,6 +141,8 @@ TEST_F(tracing, catches_each_event_of_the_kind_chosen_while_it_is_on)
 
 static int inflate_in_silence(void *m)
 {
+	/* The first inflation maps memory. */
+	objmon_synchronized(m, wait_briefly(m));
 	forbid_syscalls();
 	objmon_synchronized(m, wait_briefly(m));
 	_exit(0);
