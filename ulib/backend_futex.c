@@ -86,15 +86,26 @@ static bool checks_hold(const struct objmon_sleep *req)
 	return true;
 }
 
+/* A signal handler is leaving the frame that @sleeper lives in. */
+static void abandon(void *sleeper)
+{
+	futex_dequeue(sleeper);
+}
+
 int objmon_port_park(struct objmon_sleeper *sleeper, const struct objmon_sleep *req)
 {
+	struct _pthread_cleanup_buffer cleanup;
+	long err;
+
 	if (!checks_hold(req))
 		return -EAGAIN;
 	race_window();
 	if (chaos_fails())
 		return -EINTR;
-	return (int)futex_wait(&sleeper->woken, 0, req->deadline,
-			       req->flags & OBJMON_SLEEP_REALTIME);
+	_pthread_cleanup_push(&cleanup, abandon, sleeper);
+	err = futex_wait(&sleeper->woken, 0, req->deadline, req->flags & OBJMON_SLEEP_REALTIME);
+	_pthread_cleanup_pop(&cleanup, false);
+	return (int)err;
 }
 
 void futex_sleep(const struct objmon_sleep *sleep)

@@ -137,13 +137,31 @@ static void plan_sleep(const struct entry *entry, struct objmon_sleep *sleep, u3
 	};
 }
 
+static void abandon(void *entry)
+{
+	entry_leave(entry);
+}
+
+/* Under a pthread mutex, a signal handler may end the thread or jump out of the sleep. */
+static void sleep_in_line(struct entry *entry, struct objmon_sleep *sleep,
+			  const struct terms *terms)
+{
+	struct _pthread_cleanup_buffer cleanup;
+
+	if (entry->mode & MODE_POSIX)
+		_pthread_cleanup_push(&cleanup, abandon, entry);
+	queue_sleep(entry->self, sleep, terms);
+	if (entry->mode & MODE_POSIX)
+		_pthread_cleanup_pop(&cleanup, false);
+}
+
 /* Sleep for at most @ns without a look at the word, which is left as it is. */
 void entry_doze(struct entry *entry, u32 wakes, u64 ns, const struct terms *terms)
 {
 	struct objmon_sleep sleep;
 
 	plan_sleep(entry, &sleep, wakes, now_ns() + ns);
-	queue_sleep(entry->self, &sleep, terms);
+	sleep_in_line(entry, &sleep, terms);
 }
 
 /* Enter, or else fill in @sleep. Its deadline is monotonic, and only a hint. */
@@ -217,7 +235,7 @@ int entry_run(struct entry *entry, const struct terms *terms)
 			entry_leave(entry);
 			break;
 		}
-		queue_sleep(self, &sleep, terms);
+		sleep_in_line(entry, &sleep, terms);
 	}
 	/* A signal handler's call may have interrupted another. */
 	queue_publish(self, &outer);

@@ -21,6 +21,16 @@ static inline bool wake_is_needed(const struct objmon_wake *wake)
 	return wake->flags || wake->notified_queue;
 }
 
+/*
+ * The handlers that glibc's own waits use. Unlike pthread_cleanup_push(), they
+ * also run for a longjmp() out of a signal handler.
+ */
+#pragma GCC visibility push(default)
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+			   void *arg);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+#pragma GCC visibility pop
+
 /* backend_kernel.c */
 void kernel_start(struct process *fresh);
 void kernel_stop(struct process *unused);

@@ -44,6 +44,27 @@ TEST(unlocks_race_each_other_and_a_relock)
 	ASSERT_EQ(EBUSY, in_thread(try_and_unlock, &gate.mutex));
 }
 
+static int lock_and_end(void *mutex)
+{
+	CHECK(!lock(mutex));
+	poke(&stop, 1);
+	return 0;
+}
+
+TEST(an_unlock_races_the_end_of_the_holder)
+{
+	for (int i = 0; i < ROUNDS / 20; i++) {
+		poke(&stop, 0);
+		start(&rivals[0], lock_and_end, &gate.mutex);
+		while (!peek(&stop))
+			sched_yield();
+		ASSERT_EQ(0, unlock(&gate.mutex));
+		ASSERT_EQ(0, pthread_mutex_trylock(&gate.mutex));
+		ASSERT_EQ(0, finish(&rivals[0]));
+		ASSERT_EQ(0, unlock(&gate.mutex));
+	}
+}
+
 static int take_tickets_impatiently(void *mutex)
 {
 	for (int i = 0; i < ROUNDS; i++) {

@@ -23,15 +23,30 @@ static struct glibc functions;
 static bool functions_found;
 static pthread_mutex_t bridge;
 
-#define GLIBC_FIND(name) \
-	store_relaxed(&functions.name, dlvsym(RTLD_NEXT, #name, VERSION_OF_##name));
+#define FIND(name) store_relaxed(&functions.name, dlvsym(RTLD_NEXT, #name, VERSION_OF_##name))
+
+static __cold void find_functions(void)
+{
+	FIND(pthread_mutex_init);
+	FIND(pthread_mutex_destroy);
+	FIND(pthread_mutex_lock);
+	FIND(pthread_mutex_trylock);
+	FIND(pthread_mutex_clocklock);
+	FIND(pthread_mutex_unlock);
+	FIND(pthread_cond_init);
+	FIND(pthread_cond_destroy);
+	FIND(pthread_cond_signal);
+	FIND(pthread_cond_broadcast);
+	FIND(pthread_cond_wait);
+	FIND(pthread_cond_timedwait);
+	FIND(pthread_cond_clockwait);
+	store_release(&functions_found, true);
+}
 
 const struct glibc *glibc(void)
 {
-	if (unlikely(!load_acquire(&functions_found))) {
-		GLIBC_FUNCTIONS(GLIBC_FIND)
-		store_release(&functions_found, true);
-	}
+	if (unlikely(!load_acquire(&functions_found)))
+		find_functions();
 	return &functions;
 }
 

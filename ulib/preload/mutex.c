@@ -62,7 +62,13 @@ static inline int take_ownership(struct mutex *m)
 	return unlikely(m->bridged) ? bridge_cross(m) : 0;
 }
 
-/* The monitor cannot be unwound from, so a cancellation is polled for. */
+/* A signal handler keeps off the lock records, one of which @interrupted may be using. */
+static unsigned int lock_mode(const struct mutex *interrupted)
+{
+	return interrupted ? MODE_MUTEX | MODE_HANDLER : MODE_MUTEX;
+}
+
+/* The monitor can be unwound from only as it sleeps, so a cancellation is polled for. */
 static __cold int enter_cancellably(struct thread *self, struct mutex *m, const struct terms *terms)
 {
 	struct terms slice = *terms;
@@ -76,21 +82,44 @@ static __cold int enter_cancellably(struct thread *self, struct mutex *m, const 
 	return err;
 }
 
-static noinline int enter_busy(struct thread *self, struct mutex *m, struct until until)
+/* What a blocked lock must put back, if it never returns. */
+struct outer_call {
+	struct thread *self;
+	struct mutex *working_on;
+	struct blocked blocked;
+};
+
+static void abandon(void *arg)
 {
+	const struct outer_call *outer = arg;
+
+	queue_publish(outer->self, &outer->blocked);
+	store_relaxed(&outer->self->contended, NULL);
+	work_on(outer->working_on);
+}
+
+static noinline int enter_busy(struct thread *self, struct mutex *m, struct until until,
+			       struct mutex *interrupted)
+{
+	struct outer_call outer = { self, interrupted, self->blocked };
+	struct _pthread_cleanup_buffer cleanup;
 	struct terms terms;
 	int cancel_type;
 	int err;
 
-	err = terms_init(&terms, until.at, MODE_MUTEX | clock_mode(until.clock));
+	err = terms_init(&terms, until.at, lock_mode(interrupted) | clock_mode(until.clock));
 	if (err)
 		return err;
 
 	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
-	if (likely(cancel_type == PTHREAD_CANCEL_DEFERRED))
-		return monitor_enter(self, &m->monitor, &terms);
-	err = enter_cancellably(self, m, &terms);
-	pthread_setcanceltype(cancel_type, NULL);
+	_pthread_cleanup_push(&cleanup, abandon, &outer);
+	if (likely(cancel_type == PTHREAD_CANCEL_DEFERRED)) {
+		err = monitor_enter(self, &m->monitor, &terms);
+	} else {
+		err = enter_cancellably(self, m, &terms);
+		pthread_setcanceltype(cancel_type, NULL);
+	}
+	_pthread_cleanup_pop(&cleanup, false);
 	return err;
 }
 
@@ -131,8 +160,8 @@ static noinline int lock_slow(struct mutex *m, const struct until *until, void *
 	if (unlikely(outer == m) && !may_overtake(self, m, until))
 		return deadlock(until);
 	work_on(m);
-	if (!monitor_try(self, &m->monitor, MODE_MUTEX))
-		err = until ? enter_busy(self, m, *until) : EBUSY;
+	if (!monitor_try(self, &m->monitor, lock_mode(outer)))
+		err = until ? enter_busy(self, m, *until, outer) : EBUSY;
 	work_on(outer);
 	return err ?: take_ownership(m);
 }

@@ -9,7 +9,6 @@
 
 #include "observe.h"
 #include "preload.h"
-#include "queue.h"
 #include "spin.h"
 
 #define PARK_QUEUE 1

@@ -12,7 +12,7 @@
 
 #include <pthread.h>
 
-#include "monitor.h"
+#include "queue.h"
 
 #define EXPORT __attribute__((__visibility__("default")))
 #define CALLER __builtin_return_address(0)
@@ -70,18 +70,20 @@ struct park {
 };
 
 /* The functions that we replace, as glibc has them. */
-#define GLIBC_FUNCTIONS(each)                                                                \
-	each(pthread_mutex_init) each(pthread_mutex_destroy) each(pthread_mutex_lock)        \
-		each(pthread_mutex_trylock) each(pthread_mutex_clocklock)                    \
-			each(pthread_mutex_unlock) each(pthread_cond_init)                   \
-				each(pthread_cond_destroy) each(pthread_cond_signal)         \
-					each(pthread_cond_broadcast) each(pthread_cond_wait) \
-						each(pthread_cond_timedwait)                 \
-							each(pthread_cond_clockwait)
-
 struct glibc {
-#define GLIBC_MEMBER(name) __typeof__(name) *(name);
-	GLIBC_FUNCTIONS(GLIBC_MEMBER)
+	__typeof__(pthread_mutex_init) *pthread_mutex_init;
+	__typeof__(pthread_mutex_destroy) *pthread_mutex_destroy;
+	__typeof__(pthread_mutex_lock) *pthread_mutex_lock;
+	__typeof__(pthread_mutex_trylock) *pthread_mutex_trylock;
+	__typeof__(pthread_mutex_clocklock) *pthread_mutex_clocklock;
+	__typeof__(pthread_mutex_unlock) *pthread_mutex_unlock;
+	__typeof__(pthread_cond_init) *pthread_cond_init;
+	__typeof__(pthread_cond_destroy) *pthread_cond_destroy;
+	__typeof__(pthread_cond_signal) *pthread_cond_signal;
+	__typeof__(pthread_cond_broadcast) *pthread_cond_broadcast;
+	__typeof__(pthread_cond_wait) *pthread_cond_wait;
+	__typeof__(pthread_cond_timedwait) *pthread_cond_timedwait;
+	__typeof__(pthread_cond_clockwait) *pthread_cond_clockwait;
 };
 
 /* When a wait ends: never if @at is NULL. */
@@ -114,14 +116,6 @@ const struct glibc *glibc(void);
 int glibc_wait(pthread_cond_t *pc, pthread_mutex_t *pm, struct until until, void *site);
 /* Returns 0, so that a lock can end in it. */
 __cold int bridge_cross(struct mutex *m);
-
-/*
- * The handlers that glibc's own waits use. Unlike pthread_cleanup_push(), they
- * also run for a longjmp() out of a signal handler.
- */
-EXPORT void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
-				  void *arg);
-EXPORT void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
 /* The first step of every out-of-line call; constructors may not have run. */
 static inline struct thread *preload_self(void *site)

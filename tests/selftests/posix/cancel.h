@@ -138,3 +138,36 @@ TEST(a_handler_jumps_out_of_a_wait_with_the_mutex)
 	ASSERT_EQ(0, finish(&waiter));
 	ASSERT_EQ(0, pthread_cond_destroy(&gate.cond));
 }
+
+static int lock_until_jumped_out(void *mutex)
+{
+	if (!sigsetjmp(escape, true))
+		return lock(mutex) ?: EINVAL;
+	poke(&handled, 1);
+	AWAIT(peek(&stop));
+	return try_and_unlock(mutex);
+}
+
+TEST(handlers_leave_a_blocked_lock_by_a_jump_and_by_an_exit)
+{
+	struct worker jumper, quitter, next;
+
+	handle(SIGUSR1, jump_in_handler);
+	handle(SIGUSR2, exit_in_handler);
+	ASSERT_EQ(0, lock(&plain));
+	start(&jumper, lock_until_jumped_out, &plain);
+	await_asleep(&jumper);
+	start(&quitter, lock, &plain);
+	await_asleep(&quitter);
+	start(&next, lock_and_unlock, &plain);
+	await_asleep(&next);
+
+	ASSERT_EQ(0, pthread_kill(jumper.thread, SIGUSR1));
+	ASSERT_EQ(0, pthread_kill(quitter.thread, SIGUSR2));
+	ASSERT_EQ(ECANCELED, finish(&quitter));
+	AWAIT(peek(&handled));
+	ASSERT_EQ(0, unlock(&plain));
+	ASSERT_EQ(0, finish(&next));
+	poke(&stop, 1);
+	ASSERT_EQ(0, finish(&jumper));
+}
