@@ -31,6 +31,9 @@ PUBLISHED(OWNER_UNAWARE);
 	}
 /* clang-format on */
 
+/* Not static, so that the note finds it under link-time optimisation too. */
+extern const struct objmon_debug objmon_debug;
+
 __attribute__((used, visibility("hidden")))
 const struct objmon_debug objmon_debug = {
 	.self = &objmon_debug,

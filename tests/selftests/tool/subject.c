@@ -173,7 +173,8 @@ static noinline void hog(void)
 
 static void count_signal(int number)
 {
-	signals += number == SIGRTMIN;
+	(void)number;
+	signals++;
 }
 
 static noinline void hammer(struct actor *self)
