@@ -98,8 +98,8 @@ static void abandon(void *arg)
 	work_on(outer->working_on);
 }
 
-static noinline int enter_busy(struct thread *self, struct mutex *m, struct until until,
-			       struct mutex *interrupted)
+static noinline int enter_busy(struct thread *self, struct mutex *m, struct mutex *interrupted,
+			       struct until until)
 {
 	struct outer_call outer = { self, interrupted, self->blocked };
 	struct _pthread_cleanup_buffer cleanup;
@@ -161,7 +161,7 @@ static noinline int lock_slow(struct mutex *m, const struct until *until, void *
 		return deadlock(until);
 	work_on(m);
 	if (!monitor_try(self, &m->monitor, lock_mode(outer)))
-		err = until ? enter_busy(self, m, *until, outer) : EBUSY;
+		err = until ? enter_busy(self, m, outer, *until) : EBUSY;
 	work_on(outer);
 	return err ?: take_ownership(m);
 }
