@@ -40,7 +40,7 @@ def spawn(function: Callable[[], Any]) -> Future[Any]:
     def run() -> None:
         try:
             future.set_result(function())
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (result() raises it)
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
