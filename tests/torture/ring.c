@@ -2,6 +2,8 @@
 /* Enter and wait through io_uring, at times cancelled or cut off from the ring. */
 #include <liburing.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <objmon/uring.h>
 
@@ -27,14 +29,28 @@ void ring_open(void)
 	}
 }
 
+/*
+ * io_uring_queue_exit() unmaps by raw system calls, so ThreadSanitizer would take
+ * the next use of these addresses for a race.
+ */
+static void ring_discard(void)
+{
+	const struct io_uring_sq *sq = &me->ring->sq;
+
+	verify(me->ring->features & IORING_FEAT_SINGLE_MMAP, "the ring has a third mapping");
+	expect(munmap(sq->sqes, ENTRIES * sizeof(*sq->sqes)), 0);
+	expect(munmap(sq->ring_ptr, sq->ring_sz), 0);
+	expect(close(me->ring->ring_fd), 0);
+	free(me->ring);
+	me->ring = NULL;
+}
+
 void ring_close(void)
 {
 	if (!me->ring)
 		return;
 	expect(io_uring_cq_ready(me->ring), 0);
-	io_uring_queue_exit(me->ring);
-	free(me->ring);
-	me->ring = NULL;
+	ring_discard();
 }
 
 static int complete_step(void)
@@ -58,9 +74,7 @@ static int abandon(void)
 	int err;
 
 	io_uring_cq_advance(me->ring, io_uring_cq_ready(me->ring));
-	io_uring_queue_exit(me->ring);
-	free(me->ring);
-	me->ring = NULL;
+	ring_discard();
 	err = objmon_uring_abandon(me->task);
 	ring_open();
 	return err;
