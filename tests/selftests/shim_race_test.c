@@ -118,7 +118,7 @@ TEST(a_condition_is_freed_as_its_waiters_leave)
 	start_rivals(wait_on_the_current_condition);
 	ASSERT_EQ(0, lock(&gate.mutex));
 	for (int i = 0; i < ROUNDS / 10; i++) {
-		current = calloc(1, sizeof(*current));
+		current = calloc(1, sizeof(pthread_cond_t));
 		ASSERT_NE(NULL, current);
 		for (gate.arrived = 0; !gate.arrived;)
 			ASSERT_EQ(0, pthread_cond_wait(&gate.cond, &gate.mutex));

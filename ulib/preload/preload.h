@@ -71,19 +71,19 @@ struct park {
 
 /* The functions that we replace, as glibc has them. */
 struct glibc {
-	__typeof__(pthread_mutex_init) *pthread_mutex_init;
-	__typeof__(pthread_mutex_destroy) *pthread_mutex_destroy;
-	__typeof__(pthread_mutex_lock) *pthread_mutex_lock;
-	__typeof__(pthread_mutex_trylock) *pthread_mutex_trylock;
-	__typeof__(pthread_mutex_clocklock) *pthread_mutex_clocklock;
-	__typeof__(pthread_mutex_unlock) *pthread_mutex_unlock;
-	__typeof__(pthread_cond_init) *pthread_cond_init;
-	__typeof__(pthread_cond_destroy) *pthread_cond_destroy;
-	__typeof__(pthread_cond_signal) *pthread_cond_signal;
-	__typeof__(pthread_cond_broadcast) *pthread_cond_broadcast;
-	__typeof__(pthread_cond_wait) *pthread_cond_wait;
-	__typeof__(pthread_cond_timedwait) *pthread_cond_timedwait;
-	__typeof__(pthread_cond_clockwait) *pthread_cond_clockwait;
+	__typeof__(&pthread_mutex_init) pthread_mutex_init;
+	__typeof__(&pthread_mutex_destroy) pthread_mutex_destroy;
+	__typeof__(&pthread_mutex_lock) pthread_mutex_lock;
+	__typeof__(&pthread_mutex_trylock) pthread_mutex_trylock;
+	__typeof__(&pthread_mutex_clocklock) pthread_mutex_clocklock;
+	__typeof__(&pthread_mutex_unlock) pthread_mutex_unlock;
+	__typeof__(&pthread_cond_init) pthread_cond_init;
+	__typeof__(&pthread_cond_destroy) pthread_cond_destroy;
+	__typeof__(&pthread_cond_signal) pthread_cond_signal;
+	__typeof__(&pthread_cond_broadcast) pthread_cond_broadcast;
+	__typeof__(&pthread_cond_wait) pthread_cond_wait;
+	__typeof__(&pthread_cond_timedwait) pthread_cond_timedwait;
+	__typeof__(&pthread_cond_clockwait) pthread_cond_clockwait;
 };
 
 /* When a wait ends: never if @at is NULL. */

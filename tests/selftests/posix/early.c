@@ -30,12 +30,12 @@ void *malloc(size_t size)
 	return memory;
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
 	void *memory;
 
 	check(pthread_mutex_lock(&heap));
-	memory = __libc_calloc(count, size);
+	memory = __libc_calloc(nmemb, size);
 	check(pthread_mutex_unlock(&heap));
 	return memory;
 }
@@ -52,8 +52,9 @@ static void use_recursive_mutex(void)
 {
 	static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-	check(pthread_mutex_lock(&mutex) || pthread_mutex_lock(&mutex));
-	check(pthread_mutex_unlock(&mutex) || pthread_mutex_unlock(&mutex));
+	check(pthread_mutex_lock(&mutex));
+	check(pthread_mutex_lock(&mutex) || pthread_mutex_unlock(&mutex));
+	check(pthread_mutex_unlock(&mutex));
 }
 
 static void use_robust_mutex(void)

@@ -29,7 +29,7 @@ MUTEX_TYPE(errorcheck, PTHREAD_MUTEX_ERRORCHECK, PTHREAD_ERRORCHECK_MUTEX_INITIA
 FIXTURE_SETUP(mutex)
 {
 	if (variant->initializer)
-		self->m = *variant->initializer;
+		memcpy(&self->m, variant->initializer, sizeof(pthread_mutex_t));
 	else
 		init_mutex(&self->m, variant->type);
 	self->recursive = variant->type == PTHREAD_MUTEX_RECURSIVE;

@@ -55,8 +55,8 @@ int try_and_unlock(void *mutex);
 void init_mutex(pthread_mutex_t *mutex, int type);
 void init_cond(pthread_cond_t *cond, clockid_t clock, int sharing);
 
-/* A step. If it is cancelled, it checks that it holds the mutex. */
-int pass_gate(void *gate);
+/* A step on a gate. If it is cancelled, it checks that it holds the mutex. */
+int pass_gate(void *arg);
 /* Start @count workers, in order, and return once they all sleep at @gate. */
 void gather(struct gate *gate, struct worker *workers, int count);
 /* Returns holding the mutex. */
