@@ -6,9 +6,10 @@
 # shellcheck source=lib/cases.sh
 . ./cases.sh
 
-# Isolated, so that PYTHONOPTIMIZE cannot remove the assertions.
+# Not through PATH, where a wrapper script is slow in a guest. Isolated, so that
+# PYTHONOPTIMIZE cannot remove the assertions.
 drive() {
-	python3 -I -S "${OBJMON_SOURCE:?}/tests/selftests/user/monitors.py" \
+	/usr/bin/python3 -I -S "${OBJMON_SOURCE:?}/tests/selftests/user/monitors.py" \
 		"${OBJMON_BUILD:?}/lib/libobjmon.so" "$1"
 }
 
