@@ -18,3 +18,6 @@ demo: packages-demo
 
 lint:
 	@O=$(abspath $(O)) tools/lint
+
+# The linters compile this file too, which only a CHAOS build links.
+$(O)/obj/ulib/chaos.o: PART_CPPFLAGS = $(ULIB_CPPFLAGS) -DOBJMON_CHAOS
