@@ -3,6 +3,9 @@
 #include "observe.h"
 #include "queue.h"
 
+/* An heir that is overtaken this often has no CPU: lend in its name until it comes. */
+#define TURNS_UNANSWERED 256
+
 /* Make the next entrant answer for an unlocked @word, if none does yet. */
 static u64 offer(struct slot *slot, u64 word, bool must_wake, bool *waking)
 {
@@ -15,6 +18,9 @@ static u64 offer(struct slot *slot, u64 word, bool must_wake, bool *waking)
 	} else if (word & OBJMON_MARK_RESERVED || (*waking && entry_is_overdue(slot))) {
 		store_relaxed(&slot->offered_at, now_ns());
 		word |= OBJMON_MARK_RESERVED;
+	} else if (!*waking && !(word & OBJMON_MARK_WAITERS) &&
+		   load_relaxed(&slot->turns) % TURNS_UNANSWERED == 0) {
+		word |= OBJMON_MARK_LENT;
 	}
 	return word | OBJMON_MARK_HEIR;
 }

@@ -12,6 +12,7 @@
 #define GLANCE_PAUSES 48
 #define MAX_GAP 8
 #define UNSEATED_YIELDS 8
+#define CONTESTS_PER_YIELD 64
 
 /* A yield this long went to a thread that keeps its whole time slice. */
 #define SLOW_YIELD_NS (500 * NSEC_PER_USEC)
@@ -93,10 +94,30 @@ static void yield_cpu(struct spin *spin)
 		penalise_yields(before, spin->now - before);
 }
 
+static bool may_yield(const struct spin *spin)
+{
+	return spin->now >= load_relaxed(&process->yield_from);
+}
+
+/*
+ * Threads that always win by spinning would keep the CPUs for whole time slices,
+ * and then be preempted as owners. Now is the cheapest time to let another run.
+ */
+static void share_cpu(struct spin *spin)
+{
+	if (++spin->habits->contests % CONTESTS_PER_YIELD)
+		return;
+	spin->now = now_ns();
+	if (may_yield(spin))
+		yield_cpu(spin);
+}
+
 bool spin_pause(struct spin *spin)
 {
 	bool yields;
 
+	if (spin->glances == GLANCE_PAUSES && spin->kind == SPIN_ENTER)
+		share_cpu(spin);
 	if (spin->glances) {
 		spin->glances -= min_u64(spin->gap, spin->glances);
 		pause_for_gap(spin);
@@ -107,7 +128,7 @@ bool spin_pause(struct spin *spin)
 
 	if (!spin->rounds++)
 		spin->began = spin->now = now_ns();
-	yields = spin->kind == SPIN_WAIT && spin->now >= load_relaxed(&process->yield_from);
+	yields = spin->kind == SPIN_WAIT && may_yield(spin);
 	if (!yields || spin->rounds > UNSEATED_YIELDS)
 		if (spin->now - spin->began >= limit_ns() || !take_seat(spin))
 			return false;

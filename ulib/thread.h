@@ -56,6 +56,7 @@ struct odds {
 struct habits {
 	struct odds enter_spin, wait_spin, wait_glance, lend;
 	const objmon_t *rival; /* the last that it had to contend for */
+	u32 contests; /* spins to enter */
 	u32 borrowed; /* turns taken on loan since it last gave way */
 };
 
