@@ -9,12 +9,15 @@
  * Fault: kick_leaves_the_count
  * Fault: heir_sleeps_without_answering
  * Fault: leaver_stays_heir
+ * Fault: hash_leaves_the_word_unchanged
  */
 #define THREADS 3
 #define MAY_RESERVE true
 #include "queues.pml"
 
 bool hashed;
+
+#define HASHED_FLAG (PLANTED(hash_leaves_the_word_unchanged) -> 0 : HASHED)
 
 /* T21 */
 inline objmon_hash()
@@ -29,7 +32,7 @@ inline objmon_hash()
 			:: ok ->
 				slot = NAMED(word);
 				slot_header[slot] = NEUTRAL | HASHED;
-				update(WORD, memory[WORD] | HASHED);
+				update(WORD, memory[WORD] | HASHED_FLAG);
 				slot_unpin();
 				ok = true
 			:: else

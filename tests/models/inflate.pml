@@ -11,6 +11,7 @@
 #define THREADS 2
 #define MAY_BIAS false
 #define MAY_THIN true
+#define MAY_LEND false
 #include "records.pml"
 
 proctype thread(byte me)

@@ -17,6 +17,7 @@
 #define MAY_BIAS true
 #define MAY_THIN false
 #define EPOCHS 2
+#define MAY_LEND false
 #include "records.pml"
 
 proctype thread(byte me)

@@ -3,8 +3,9 @@
  * Biased and thin locking, and the ways out of them. Each inline follows the C
  * function of its name, and T1 and so on are the rows of docs/states.md.
  *
- * A thread has one lock record. Queueing for a slot is reduced to waiting for
- * its word; queues.pml has the detail. A model defines MAY_BIAS and MAY_THIN.
+ * A thread has one lock record. An entrant looks at the word and goes to sleep
+ * in one step; queues.pml has the detail. A model defines MAY_BIAS, MAY_THIN
+ * and MAY_LEND.
  */
 
 #define PROTOTYPE 1 /* the class's epoch */
@@ -21,35 +22,45 @@
 /* What a record's object may be, beside 0. */
 #define HOLDS_BIASED 1
 #define HOLDS_THIN 2
-#define ASKED 8 /* in a flag, beside a slot */
+#define ASKED 8 /* a flag is this, a slot or 0 */
+
+/* What an entrant does next. */
+#define LEND 1
+#define RECLAIM 2
+#define LOOK 3
+
+bool asleep[4];
+
+#define MAY_GIVE_UP (MAY_LEND && me == 3)
 
 #define BIASED_TO(t, epoch) (BIASED | NAMING(t) | STAMP(epoch))
 #define HOLD_FOR(w) (KIND(w) == THIN -> HOLDS_THIN : HOLDS_BIASED)
 
 #define THREAD_VARIABLES \
-	short word, next; byte slot, value; bool ok, inside, fenced
+	short word, next; byte slot, value, step, idle_kind; bool ok, inside, fenced
 
 inline forget()
 {
 	d_step { word = 0; next = 0; slot = 0; value = 0; ok = false; fenced = false }
 }
 
-/* T13, T15: give up @share of the word, and deflate if nothing is left. */
+/* T13, T15: give up @share of the word, then offer it or deflate. Only inside a d_step. */
 inline settle(share)
 {
-	d_step {
-		drain(me);
-		assert(KIND(memory[WORD]) == SLOTTED);
-		slot = NAMED(memory[WORD]);
-		memory[WORD] = memory[WORD] - (share);
-		if
-		:: memory[WORD] & LOCKED || ENTRANTS(memory[WORD])
-		:: else ->
-			memory[WORD] = slot_header[slot];
-			slot_put(slot)
-		fi;
-		slot = 0
-	}
+	drain(me);
+	assert(KIND(memory[WORD]) == SLOTTED);
+	slot = NAMED(memory[WORD]);
+	memory[WORD] = memory[WORD] - (share);
+	if
+	:: memory[WORD] & LOCKED || (ENTRANTS(memory[WORD]) && memory[WORD] & HEIR)
+	:: !(memory[WORD] & (LOCKED | HEIR)) && ENTRANTS(memory[WORD]) ->
+		memory[WORD] = memory[WORD] | HEIR;
+		asleep[(asleep[1] -> 1 : (asleep[2] -> 2 : 3))] = false
+	:: else ->
+		memory[WORD] = slot_header[slot];
+		slot_put(slot)
+	fi;
+	slot = 0
 }
 
 inline record_verdict()
@@ -75,13 +86,13 @@ inline objmon_exit_record(displaced)
 		/* T11: record_adopt() */
 		cas(FLAG(me), value, 0);
 		assert(ok && NAMED(memory[WORD]) == value && memory[WORD] & LOCKED);
-		settle(LOCKED)
+		d_step { settle(LOCKED) }
 	:: !value && displaced -> store(WORD, displaced)
 	:: else
 	fi
 }
 
-inline objmon_enter_missed()
+inline record_back_out()
 {
 	if
 	:: inside
@@ -104,12 +115,27 @@ inline objmon_bias_holds()
 }
 
 /* T6 */
-inline objmon_enter_thin()
+inline objmon_enter_thin(displaced)
 {
 	store(OBJECT(me), HOLDS_THIN);
-	store(DISPLACED(me), NEUTRAL | word & HASHED);
+	store(DISPLACED(me), displaced);
 	cas(WORD, word, THIN | NAMING(me));
 	inside = ok
+}
+
+#define MAY_BORROW(w) \
+	(KIND(w) == SLOTTED && (w) & LENT && (!((w) & LOCKED) || PLANTED(borrow_ignores_the_lock)))
+
+/* T27 */
+inline objmon_enter_missed()
+{
+	word = (MAY_LEND && !inside -> LOAD(WORD) : 0);
+	if
+	:: MAY_BORROW(word) -> objmon_enter_thin(word)
+	:: else
+	fi;
+	d_step { word = 0; ok = false };
+	record_back_out()
 }
 
 /* T2, T6. The record is set before the word is known, whatever state it is in. */
@@ -120,7 +146,7 @@ inline objmon_enter_fast()
 	d_step { word = LOAD(WORD); inside = word == next; next = 0 };
 	if
 	:: inside
-	:: !inside && KIND(word) == NEUTRAL && MAY_THIN -> objmon_enter_thin()
+	:: !inside && KIND(word) == NEUTRAL && MAY_THIN -> objmon_enter_thin(NEUTRAL | word & HASHED)
 	:: !inside && KIND(word) == NEUTRAL && MAY_BIAS /* A trial is due. */
 	:: !inside && KIND(word) != NEUTRAL -> objmon_bias_holds()
 	fi;
@@ -155,24 +181,40 @@ inline take_header()
 		:: word == next -> objmon_bias_holds()
 		:: else -> cas(WORD, word, next); inside = ok
 		fi
-	:: MAY_THIN -> objmon_enter_thin()
+	:: MAY_THIN -> objmon_enter_thin(NEUTRAL | word & HASHED)
 	fi;
 	d_step { word = 0; next = 0; ok = false };
-	objmon_enter_missed()
+	record_back_out()
 }
 
-/* Put a new slot in place of "word", which @holder's record holds. */
+/* Put a new slot in place of "word", which @holder's record holds, or a lent word's own. */
 inline install(holder)
 {
-	slot_header[slot] = (KIND(word) == THIN -> LOAD(DISPLACED(holder)) : NEUTRAL);
-	cas(WORD, word, LOCKED_WORD(slot))
+	d_step {
+		next = (KIND(word) == THIN -> LOAD(DISPLACED(holder)) : NEUTRAL);
+		if
+		:: KIND(next) == SLOTTED && !PLANTED(recall_takes_a_new_slot) ->
+			slot = NAMED(next);
+			next = next | LOCKED
+		:: else ->
+			slot_prepare(slot, next);
+			next = LOCKED_WORD(slot)
+		fi
+	};
+	cas(WORD, word, next);
+	d_step {
+		assert(ok || !ENTRANTS(next));
+		if
+		:: !ok -> slot_put(slot)
+		:: else
+		fi
+	}
 }
 
 /* T9, for the thread that "word" names. */
 inline handshake()
 {
-	d_step { slot_prepare(slot, 0) };
-	cas(FLAG(NAMED(word)), 0, ASKED | slot);
+	cas(FLAG(NAMED(word)), 0, ASKED);
 	if
 	:: ok ->
 		if
@@ -189,21 +231,27 @@ inline handshake()
 		store(FLAG(NAMED(word)), ok * slot)
 	:: else
 	fi;
-	d_step {
-		if
-		:: !ok -> slot_put(slot)
-		:: else
-		fi;
-		slot = 0
-	}
+	d_step { slot = 0; next = 0 }
+}
+
+#define IS_BORROWED (MAY_LEND && KIND(word) == THIN && KIND(LOAD(DISPLACED(NAMED(word)))) == SLOTTED)
+
+/* T29 */
+inline loan_catch()
+{
+	next = LOAD(DISPLACED(NAMED(word)));
+	if
+	:: KIND(next) == SLOTTED -> cas(WORD, next, next & ~LENT)
+	:: else
+	fi
 }
 
 inline inflate_other()
 {
-	ok = LOAD(OBJECT(NAMED(word))) != 0;
 	if
-	:: ok -> handshake()
-	:: else
+	:: MAY_LEND && NAMED(word) != me -> loan_catch()
+	:: LOAD(OBJECT(NAMED(word))) -> handshake()
+	:: !LOAD(OBJECT(NAMED(word)))
 	fi
 }
 
@@ -254,26 +302,62 @@ inline revoke_bias()
 		:: NAMED(word) != me && KIND(next) == BIASED -> class_retired()
 		:: else
 		fi;
-		next = (KIND(next) == BIASED && LOAD(PROTOTYPE) != STAMPED(next) -> BIASED : NEUTRAL);
-		resolve_claim(next)
+		idle_kind = (KIND(next) == BIASED && LOAD(PROTOTYPE) != STAMPED(next) -> BIASED : NEUTRAL);
+		next = 0;
+		resolve_claim(idle_kind);
+		idle_kind = 0
 	:: else
 	fi
 }
 
-/* T12, T14 */
+/* T26, T29, T14, or a sleep. Only inside a d_step, with the slot in the word. */
+inline entry_step()
+{
+	if
+	:: step == LEND -> memory[WORD] = memory[WORD] | HEIR | LENT; step = RECLAIM
+	:: step == RECLAIM -> memory[WORD] = memory[WORD] & ~LENT; step = LOOK
+	:: step == LOOK && memory[WORD] & LOCKED ->
+		memory[WORD] = memory[WORD] & ~(!PLANTED(lender_sleeps_as_heir) * HEIR | LENT);
+		asleep[me] = true
+	:: else ->
+		memory[WORD] = (memory[WORD] - ENTRANT) & ~(HEIR | LENT) | LOCKED;
+		inside = true;
+		step = 0
+	fi
+}
+
+/* Until "step" is 0. A @timed entrant may leave (T16), and is then not inside. */
+inline entry_run(timed)
+{
+	do
+	:: !step -> break
+	:: d_step {
+		step && !asleep[me];
+		drain(me);
+		if
+		:: KIND(memory[WORD]) == SLOTTED -> assert(ENTRANTS(memory[WORD])); entry_step()
+		:: else -> word = memory[WORD]; assert(KIND(word) == THIN)
+		fi
+	   };
+		if
+		:: MAY_LEND && word -> inflate_other(); forget() /* loan_recall() */
+		:: else
+		fi
+	:: d_step {
+		timed && step == LOOK && KIND(memory[WORD]) == SLOTTED && !BUFFER(me).size;
+		asleep[me] = false;
+		settle(ENTRANT + (memory[WORD] & (HEIR | LENT)));
+		step = 0
+	   }
+	od
+}
+
+/* T12 */
 inline queue_to_enter()
 {
 	cas(WORD, word, word + ENTRANT);
-	if
-	:: ok ->
-		d_step {
-			KIND(memory[WORD]) != SLOTTED || !(memory[WORD] & LOCKED);
-			assert(KIND(memory[WORD]) == SLOTTED && ENTRANTS(memory[WORD]));
-			memory[WORD] = memory[WORD] - ENTRANT | LOCKED;
-			inside = true
-		}
-	:: else
-	fi
+	d_step { step = ok * LOOK; word = 0; ok = false };
+	entry_run(MAY_GIVE_UP)
 }
 
 #define IS_ANOTHERS_BIAS(w) \
@@ -288,7 +372,12 @@ inline objmon_enter()
 	:: else ->
 		word = LOAD(WORD);
 		if
-		:: KIND(word) == SLOTTED -> queue_to_enter()
+		:: KIND(word) == SLOTTED ->
+			queue_to_enter();
+			if
+			:: MAY_GIVE_UP -> break
+			:: else
+			fi
 		:: KIND(word) == THIN -> inflate_other()
 		:: IS_ANOTHERS_BIAS(word) -> revoke_bias()
 		:: else -> take_header()
@@ -305,7 +394,7 @@ inline objmon_exit()
 	};
 	if
 	:: LOAD(OBJECT(me)) -> objmon_exit_record(next)
-	:: else -> settle(LOCKED)
+	:: else -> d_step { settle(LOCKED) }
 	fi;
 	forget()
 }
@@ -323,23 +412,30 @@ inline inflate_own()
 			cas(FLAG(me), NAMED(word), 0);
 			assert(ok);
 			store(OBJECT(me), 0)
+		:: IS_BORROWED -> handshake()
 		:: else ->
-			d_step { slot_prepare(slot, 0) };
 			install(me);
 			if
 			:: ok -> record_verdict(); store(OBJECT(me), 0)
-			:: else -> d_step { slot_put(slot) }
+			:: else
 			fi
 		fi;
 		forget()
 	od
 }
 
+inline leave_if_inside()
+{
+	if
+	:: inside -> be_owner(); objmon_exit()
+	:: else
+	fi
+}
+
 inline visit()
 {
 	objmon_enter();
-	be_owner();
-	objmon_exit()
+	leave_if_inside()
 }
 
 #define RECORDS_ARE_CLEAR \

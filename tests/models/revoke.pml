@@ -12,6 +12,7 @@
 #define THREADS 2
 #define MAY_BIAS true
 #define MAY_THIN true
+#define MAY_LEND false
 #include "records.pml"
 
 proctype thread(byte me)

@@ -25,7 +25,8 @@
 #define RESERVED 256
 #define WAITERS 512
 #define ENTRANT 1024
-#define ENTRANTS(w) ((w) >> 10)
+#define ENTRANTS(w) ((w) >> 10 & 3)
+#define LENT 4096
 
 #define SLOTS 4 /* the first is never used */
 
