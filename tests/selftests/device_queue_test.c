@@ -215,6 +215,8 @@ TEST_F(queue, a_thread_bound_for_a_signal_handler_passes_its_wake_on)
 
 	EXPECT_EQ(0, domain_wake_first(self->fd, TEST_SLOT, 0));
 	EXPECT_TRUE(is_blocked(self->sleepers[1].tid));
+	/* With a signal pending, the kernel retries the fault without yielding our CPU. */
+	ASSERT_EQ(0, pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 }));
 	EXPECT_EQ(0, pthread_kill(self->sleepers[0].thread, SIGUSR1));
 	trap_close(&trap);
 	EXPECT_EQ(0, sleeper_join(&self->sleepers[0]));
