@@ -84,7 +84,7 @@ static u64 run_trial(struct thread *self, objmon_t *m, u64 header)
  */
 u64 bias_decide(struct thread *self, objmon_t *m, u64 header)
 {
-	const struct class *class;
+	const struct object_class *class;
 
 	if (!(header & OBJMON_MARK_BIAS))
 		return run_trial(self, m, header);

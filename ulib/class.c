@@ -11,7 +11,7 @@ static bool class_exists(u64 index)
 	return index <= load_acquire(&process->last_class);
 }
 
-struct class *class_of(const objmon_t *m, u64 header)
+struct object_class *class_of(const objmon_t *m, u64 header)
 {
 	if (unlikely(!class_exists(OBJMON_GET(CLASS, header))))
 		word_is_corrupt(m, header);
@@ -30,7 +30,7 @@ static bool delay_is_over(void)
 	return true;
 }
 
-bool class_may_bias(const struct class *class)
+bool class_may_bias(const struct object_class *class)
 {
 	return !class->flags && process->settings[SETTING_BIAS] &&
 	       !process->settings[SETTING_HEAVY] && load_relaxed(&process->asymmetric) &&
@@ -39,7 +39,7 @@ bool class_may_bias(const struct class *class)
 
 u64 class_prototype(u32 index)
 {
-	const struct class *class = &process->classes[index];
+	const struct object_class *class = &process->classes[index];
 	u64 neutral = OBJMON_PUT(CLASS, index) | OBJMON_MARK_NEUTRAL;
 
 	if (class->flags & OBJMON_CLASS_FAIR)
@@ -132,7 +132,7 @@ static void advance_epoch(u32 index)
 void class_count_revocation(struct thread *self, u64 biased)
 {
 	u32 index = OBJMON_GET(CLASS, biased);
-	struct class *class = &process->classes[index];
+	struct object_class *class = &process->classes[index];
 	u32 seen = load_relaxed(&class->revocations);
 
 	if (seen >= BULK_REBIAS_AT && seen < BULK_REVOKE_AT &&

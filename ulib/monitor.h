@@ -131,8 +131,8 @@ int terms_check(struct thread *self, const struct terms *terms);
 bool interrupt_clear(struct thread *self);
 
 /* class.c */
-struct class *class_of(const objmon_t *m, u64 header);
-bool class_may_bias(const struct class *class);
+struct object_class *class_of(const objmon_t *m, u64 header);
+bool class_may_bias(const struct object_class *class);
 u64 class_prototype(u32 index);
 u64 class_cache_fresh(struct thread *self);
 void class_cache_bias(struct thread *self);

@@ -20,6 +20,7 @@ struct pool_item {
 
 struct pool {
 	char *chunks[POOL_CHUNKS];
+
 	u64 free __aligned(CACHE_LINE); /* a count of changes, and an index */
 	u32 last; /* the highest index yet; its chunk is mapped */
 };

@@ -18,15 +18,14 @@
 #define SEAT_ROWS 64
 
 /**
- * struct class - the bias policy of a group of objects
+ * struct object_class - the bias policy of a group of objects
  * @phase: odd while the epoch is moving on; see class_retired()
  * @rebiased_at: when the last bulk rebias was
  * @revocations: since the count last decayed
  * @flags: OBJMON_CLASS_*
  * @revoked: objects start neutral, and have to earn a bias
  */
-struct class
-{
+struct object_class {
 	u64 phase;
 	u64 rebiased_at;
 	u32 revocations;
@@ -53,6 +52,8 @@ struct transient {
 #define DEVICE_CLOSED (-1)
 #define DEVICE_NONE (-2)
 
+typedef void block_hook(void);
+
 struct process {
 	u32 layout; /* first in every version */
 	int pid;
@@ -74,8 +75,7 @@ struct process {
 	u32 spinners;
 	u32 last_class;
 	pthread_key_t thread_key;
-	void (*before_block)(void);
-	void (*after_block)(void);
+	block_hook *before_block, *after_block;
 
 	u64 yield_from __aligned(CACHE_LINE); /* see spin.c */
 	u32 yield_penalty;
@@ -84,7 +84,7 @@ struct process {
 	struct pool threads;
 	struct pool slots;
 	u64 prototypes[CLASSES];
-	struct class classes[CLASSES];
+	struct object_class classes[CLASSES];
 };
 
 /* Where the copies of the library meet. The same in every version. */

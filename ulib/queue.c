@@ -74,7 +74,7 @@ static void apply_terms(struct thread *self, struct objmon_sleep *sleep, const s
 		};
 }
 
-static void run_hook(void (*hook)(void))
+static void run_hook(block_hook *hook)
 {
 	int saved;
 
@@ -87,8 +87,8 @@ static void run_hook(void (*hook)(void))
 
 void queue_sleep(struct thread *self, struct objmon_sleep *sleep, const struct terms *terms)
 {
-	void (*before)(void) = load_acquire(&process->before_block);
-	void (*after)(void) = load_acquire(&process->after_block);
+	block_hook *before = load_acquire(&process->before_block);
+	block_hook *after = load_acquire(&process->after_block);
 	struct objmon_sleep req;
 
 	/* A hook may block, and the next owner should not wait for that. */

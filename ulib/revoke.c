@@ -49,11 +49,11 @@ static bool resolve_claim(struct thread *self, objmon_t *m, u64 claimed, u64 idl
 			if (inflate_other(self, m, claimed, cause))
 				return true;
 			back_off(&attempts);
-		} else if (fenced) {
-			return cas(&m->word, claimed, idle);
-		} else {
+		} else if (!fenced) {
 			barrier_on(load_relaxed(&record_holder(m, claimed)->tid));
 			fenced = true;
+		} else {
+			return cas(&m->word, claimed, idle);
 		}
 	}
 	return false;
@@ -71,7 +71,7 @@ static bool has_lapsed(u64 word, bool ended)
 void revoke_bias(struct thread *self, objmon_t *m, u64 word, u32 cause)
 {
 	struct thread *holder = record_holder(m, word);
-	const struct class *class = class_of(m, word);
+	const struct object_class *class = class_of(m, word);
 	u64 identity = load_acquire(&holder->view.identity);
 	u64 claimed = claim_for(self, holder, word);
 	u64 idle = objmon_mark_unbiased(word);

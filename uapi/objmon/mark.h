@@ -22,7 +22,7 @@
 #include <linux/types.h>
 
 #define OBJMON_MASK_AT(shift, bits) (((1ULL << (bits)) - 1) << (shift))
-#define OBJMON_PUT_AT(shift, bits, value) (((value)*1ULL << (shift)) & OBJMON_MASK_AT(shift, bits))
+#define OBJMON_PUT_AT(shift, bits, value) (((value)&OBJMON_MASK_AT(0, bits)) << (shift))
 
 /*
  * A field's bits; its value in @word; a word of it alone; @word with it changed.
