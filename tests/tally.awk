@@ -24,6 +24,7 @@ function skip(what)
 function start_program(name)
 {
 	program = name
+	began = systime()
 	plan = -1
 	cases = kept = 0
 	skip_reason = ""
@@ -60,7 +61,7 @@ function end_program(line,    ending)
 	else if (line ~ /^not ok/ && failed == failed_before)
 		fail(program ": " ending)
 	else if (failed == failed_before)
-		print "  ok   " program " (" passed - passed_before ")"
+		print "  ok   " program " (" passed - passed_before ", " systime() - began " s)"
 	program = ""
 	programs++
 	fflush()
