@@ -44,7 +44,8 @@ bool entry_join(struct entry *entry, objmon_t *m)
 	struct thread *self = entry->self;
 	struct slot *slot;
 
-	if (!inflate_and_pin(entry, m, OBJMON_CAUSE_CONTENTION))
+	if (!(entry->gives_way && inflate_in_passing(entry, m)) &&
+	    !inflate_and_pin(entry, m, OBJMON_CAUSE_CONTENTION))
 		return false;
 
 	slot = entry->slot;

@@ -3,24 +3,34 @@
 #include "observe.h"
 #include "queue.h"
 
-/* An heir that is overtaken this often has no CPU: lend in its name until it comes. */
+/* An heir that is overtaken this often probably has no CPU. */
 #define TURNS_UNANSWERED 256
+
+/* Is it time to ask what has become of @word's heir, which nobody need wake? */
+static bool heir_is_missed(const struct slot *slot, u64 word)
+{
+	return (word & OBJMON_MARK_LENT || load_relaxed(&slot->turns) % TURNS_UNANSWERED == 0) &&
+	       !load_relaxed(&slot->has_requests);
+}
 
 /* Make the next entrant answer for an unlocked @word, if none does yet. */
 static u64 offer(struct slot *slot, u64 word, bool must_wake, bool *waking)
 {
+	bool missed;
+
 	/* A borrower that waits has no more use for the loan. */
 	if (word & OBJMON_MARK_WAITERS && word & OBJMON_MARK_LENT)
 		word &= ~MARK_ANSWERED;
 	*waking = must_wake || !(word & OBJMON_MARK_HEIR);
-	if (slot->fair) {
-		word |= OBJMON_MARK_RESERVED;
-	} else if (word & OBJMON_MARK_RESERVED || (*waking && entry_is_overdue(slot))) {
+	if (slot->fair)
+		return word | OBJMON_MARK_HEIR | OBJMON_MARK_RESERVED;
+
+	missed = !*waking && heir_is_missed(slot, word);
+	if (word & OBJMON_MARK_RESERVED || ((*waking || missed) && entry_is_overdue(slot))) {
 		store_relaxed(&slot->offered_at, now_ns());
 		word |= OBJMON_MARK_RESERVED;
-	} else if (!*waking && !(word & OBJMON_MARK_WAITERS) &&
-		   load_relaxed(&slot->turns) % TURNS_UNANSWERED == 0) {
-		word |= OBJMON_MARK_LENT;
+	} else if (missed && !(word & OBJMON_MARK_WAITERS)) {
+		word |= OBJMON_MARK_LENT; /* in its name, until it comes */
 	}
 	return word | OBJMON_MARK_HEIR;
 }

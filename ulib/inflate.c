@@ -3,6 +3,8 @@
 #include "observe.h"
 #include "monitor.h"
 
+#define PASSING_TRIES 64
+
 void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause)
 {
 	count(self, OBJMON_COUNT_INFLATED);
@@ -191,8 +193,8 @@ struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u3
 	return hold.slot;
 }
 
-/* Count the caller as an entrant of @word's slot, which then stays @m's. */
-static bool pin(struct entry *entry, objmon_t *m, u64 word, u32 cause)
+/* Replace @seen with @word and one more entrant. The slot then stays @m's. */
+static bool pin(struct entry *entry, objmon_t *m, u64 seen, u64 word, u32 cause)
 {
 	u64 pinned = (word + OBJMON_MARK_ENTRANT) | OBJMON_TAG_INFLATED;
 	struct slot *slot = slot_of(m, word);
@@ -205,7 +207,7 @@ static bool pin(struct entry *entry, objmon_t *m, u64 word, u32 cause)
 	entry->wakes = load_ordered(&slot->wakes);
 	entry->ticket = slot_ticket(slot);
 	race_window();
-	if (!cas(&m->word, word, pinned))
+	if (!cas(&m->word, seen, pinned))
 		return false;
 
 	if (unlikely(slot_object(slot) != m))
@@ -214,6 +216,30 @@ static bool pin(struct entry *entry, objmon_t *m, u64 word, u32 cause)
 		inflate_announce(entry->self, m, load_relaxed(&slot->owner), cause);
 	entry->slot = slot;
 	return true;
+}
+
+/*
+ * Pin a monitor that is entered too often to be found held, or found free, twice
+ * running. Returns false if it is fair, stays thin, or is in another state.
+ */
+bool inflate_in_passing(struct entry *entry, objmon_t *m)
+{
+	struct slot *spare = slot_get(entry->self);
+
+	for (int i = 0; i < PASSING_TRIES; i++) {
+		u64 seen = word_read(m), word = seen;
+
+		if (objmon_mark_state(seen) == OBJMON_STATE_NEUTRAL)
+			word = slot_prepare(spare, m, seen) & ~OBJMON_MARK_LOCKED;
+		if (objmon_mark_has_slot(word) &&
+		    (load_relaxed(&slot_of(m, word)->fair) ||
+		     pin(entry, m, seen, word, OBJMON_CAUSE_CONTENTION)))
+			break;
+		cpu_relax();
+	}
+	if (entry->slot != spare)
+		slot_put(entry->self, spare);
+	return entry->slot;
 }
 
 /*
@@ -231,7 +257,7 @@ bool inflate_and_pin(struct entry *entry, objmon_t *m, u32 cause)
 		word = word_read(m);
 	}
 	for (; objmon_mark_has_slot(word); word = word_read(m)) {
-		if (!pin(entry, m, word, cause))
+		if (!pin(entry, m, word, word, cause))
 			continue;
 		if (thin && cause == OBJMON_CAUSE_CONTENTION)
 			store_relaxed(&entry->slot->contended, true);

@@ -33,8 +33,8 @@ bool lend_is_due(struct thread *self, objmon_t *m)
 	if (chaos_fails())
 		return true;
 	if (habits->borrowed >= TURNS_OWED) {
-		/* Not to a passer-by, but to the lender, when it comes for its turn. */
-		if (loan_peek(m) & OBJMON_MARK_LENT)
+		/* To the lender when it comes, or another borrower, but not to a passer-by. */
+		if (loan_peek(m) & OBJMON_MARK_LENT && odds_skip(&habits->lend))
 			return false;
 		habits->lend = (struct odds){ .skips = CONTESTS_BEFORE_TRIAL };
 		if (habits->rival == m)
@@ -93,24 +93,12 @@ static bool watch(struct entry *entry, u64 ns, const struct terms *terms)
 	return (turns >= ns / BUSY_TURN_NS || chaos_fails()) && !terms_check(entry->self, terms);
 }
 
-/* The barrier that inflated it may have stalled the owner, which is no verdict. */
-static void await_release(struct slot *slot)
-{
-	u32 turns = load_relaxed(&slot->turns);
-	u64 give_up = now_ns() + LAST_WATCH_NS;
-
-	while (loan_peek(slot_object(slot)) & OBJMON_MARK_LOCKED &&
-	       load_relaxed(&slot->turns) == turns && now_ns() < give_up)
-		cpu_relax();
-}
-
 static bool run_loan(struct entry *entry, const struct terms *terms)
 {
 	struct slot *slot = entry->slot;
 	bool busy;
 
 	if (!load_relaxed(&slot->crowded)) {
-		await_release(slot);
 		for (u64 ns = FIRST_WATCH_NS; ns <= LAST_WATCH_NS; ns *= 2)
 			if (!watch(entry, ns, terms))
 				return false;
@@ -135,6 +123,7 @@ void lend(struct entry *entry, const struct terms *terms)
 	if (!reach_front(entry, terms))
 		return;
 
+	store_relaxed(&slot->first_since, now_ns());
 	word_change(entry->self, slot_object(slot), OBJMON_MARK_RESERVED, MARK_ANSWERED);
 	busy = run_loan(entry, terms);
 	if (busy)

@@ -14,6 +14,8 @@
 #define CATCH_TRIES 64
 /* Each store delays the next CAS, so turns are reported this many at a time. */
 #define TURN_BATCH 8
+/* One turn in this many goes through the slot, whose exit sees if the heir is overdue. */
+#define TURNS_PER_CHECK 1024
 
 static bool may_borrow(u64 word)
 {
@@ -27,12 +29,13 @@ static bool may_borrow(u64 word)
 bool objmon_enter_missed(uint64_t *word, struct objmon_record *record)
 {
 	u64 seen = load_relaxed(word);
+	u32 turn = may_borrow(seen) ? ++current_thread->habits.borrowed : 0;
 
-	if (!may_borrow(seen) || !objmon_enter_thin(record, word, seen, seen)) {
+	if (turn % TURNS_PER_CHECK == 0 || !objmon_enter_thin(record, word, seen, seen)) {
 		record_back_out(record, word);
 		return false;
 	}
-	if (++current_thread->habits.borrowed % TURN_BATCH == 0)
+	if (turn % TURN_BATCH == 0)
 		slot_count_turns(slot_at(OBJMON_GET(SLOT, seen)), TURN_BATCH);
 	return true;
 }

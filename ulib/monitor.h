@@ -164,6 +164,7 @@ void hold_exit(struct thread *self, objmon_t *m, struct hold hold);
 /* inflate.c */
 bool inflate_other(struct thread *self, objmon_t *m, u64 word, u32 cause);
 struct slot *inflate_own(struct thread *self, objmon_t *m, unsigned int mode, u32 cause);
+bool inflate_in_passing(struct entry *entry, objmon_t *m);
 bool inflate_and_pin(struct entry *entry, objmon_t *m, u32 cause);
 void inflate_announce(struct thread *self, objmon_t *m, u64 owner, u32 cause);
 

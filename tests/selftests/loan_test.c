@@ -38,6 +38,7 @@ FIXTURE_SETUP(loan)
 	actor_queue(self->lender, enter_until_interrupted, &self->m);
 	__atomic_fetch_or(&self->m.word, OBJMON_MARK_HEIR | OBJMON_MARK_LENT, __ATOMIC_SEQ_CST);
 	objmon_exit(&self->m);
+	__atomic_fetch_and(&self->m.word, ~OBJMON_MARK_RESERVED, __ATOMIC_SEQ_CST);
 
 	objmon_enter(&self->m);
 	ASSERT_EQ(OBJMON_STATE_THIN, state_of(&self->m));
@@ -63,6 +64,16 @@ TEST_F(loan, exit_puts_the_inflated_word_back)
 	EXPECT_EQ(OBJMON_STATE_INFLATED, state_of(&self->m));
 	EXPECT_EQ(1U, objmon_queue_length(&self->m));
 	EXPECT_EQ(EPERM, objmon_exit(&self->m));
+}
+
+TEST_F(loan, ends_when_the_heir_is_overdue)
+{
+	sleep_ms(2);
+	objmon_exit(&self->m);
+	for (int turns = 0; !(objmon_mark(&self->m) & OBJMON_MARK_RESERVED); turns++) {
+		ASSERT_LT(turns, 10000);
+		step_visit(&self->m);
+	}
 }
 
 TEST_F(loan, excludes_others_at_every_depth)
