@@ -35,22 +35,41 @@ entry() {
 			mkdir "$dir"
 			cd "$dir" || exit
 			"$@" >&2
+			rm -rf apt
 			touch "$dir/.complete"
 		) 9>"$dir.lock"
 	fi
 	echo "$dir"
 }
 
+# private_apt COMMAND ARG...: with fresh lists in the current folder. The machine's
+# own may be stale, or lack the security archive, which alone has Linux 6.12.
+private_apt() {
+	local mirror=${OBJMON_MIRROR:-http://deb.debian.org}
+	local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	local options=(-o Dir::Etc::SourceList="$PWD/apt/sources.list" -o Dir::Etc::SourceParts=-
+		-o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt" -o Acquire::Languages=none
+		-o APT::Sandbox::User="$(id -un)")
+
+	if [[ ! -d apt ]]; then
+		mkdir -p apt/lists/partial
+		echo "deb $key $mirror/debian bookworm main" >apt/sources.list
+		echo "deb $key $mirror/debian-security bookworm-security main" >>apt/sources.list
+		apt-get -qq "${options[@]}" --error-on=any update >&2 ||
+			die "cannot read Debian's lists from $mirror: set OBJMON_MIRROR"
+	fi
+	LC_ALL=C "$1" "${options[@]}" "${@:2}"
+}
+
 # dependencies PACKAGE PATTERN: its direct dependencies whose names match.
 dependencies() {
-	LC_ALL=C apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2" ||
-		die "apt does not know $1: it needs Debian 12's lists ('apt-get update')"
+	private_apt apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2" ||
+		die "Debian 12 has no package $1"
 }
 
 # download PACKAGE...: fetch into the current folder, as whoever we are.
 download() {
-	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" ||
-		die "cannot download $*: apt's lists may be stale ('apt-get update')"
+	private_apt apt-get -qq download "$@" || die "cannot download $*"
 }
 
 le_at() {
