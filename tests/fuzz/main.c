@@ -12,6 +12,7 @@ int main(int argc, char **argv)
 		{ "calls", "to make, at least", &plan.calls, 1000, UINT64_MAX },
 		{ "processes", "at a time", &plan.processes, 1, FUZZ_MAX_PROCESSES },
 		{ "threads", "in each process", &plan.threads, 2, 64 },
+		{ "pace", "ioctls for each chance of a costlier act", &plan.pace, 1, 64 },
 		{ "faults", "inject a fault into one call in N; 0 for none", &plan.faults, 0,
 		  UINT32_MAX },
 		{ "patience", "seconds until a process has hung", &plan.patience, 1, UINT16_MAX },

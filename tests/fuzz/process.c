@@ -62,7 +62,8 @@ static void tick(int number)
 /* Ends the sleeps that nothing else does. */
 static void start_ticks(void)
 {
-	const struct itimerspec often = { time_split(TICK), time_split(TICK) };
+	const struct timespec period = time_split(TICK * fuzz_plan.pace);
+	const struct itimerspec often = { period, period };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 				  .sigev_signo = SIGALRM,
 				  ._sigev_un._tid = gettid() };
@@ -83,6 +84,8 @@ static void caller_start(struct caller *caller)
 
 static void act(struct caller *caller)
 {
+	for (uint64_t i = 1; i < fuzz_plan.pace; i++)
+		call_ioctl(caller);
 	for (size_t i = 0; i < COUNT_OF(acts); i++)
 		if (roll_one_in(&caller->dice, acts[i].odds))
 			acts[i].act(caller);

@@ -87,7 +87,7 @@ static bool tend_all(struct child *children, uint64_t *seed)
 				return false;
 			busy = busy || children[i].pid;
 		}
-		usleep(POLL_MICROSECONDS);
+		usleep(POLL_MICROSECONDS * fuzz_plan.pace);
 	} while (busy);
 	return true;
 }

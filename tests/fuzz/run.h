@@ -11,13 +11,15 @@ struct fuzz_plan {
 	uint64_t calls; /* to the module, at least */
 	uint64_t processes; /* at a time */
 	uint64_t threads; /* in each */
+	uint64_t pace; /* ioctls for each chance of a costlier act; ticks slow down to match */
 	uint64_t faults; /* fail an allocation or a copy in one call of so many */
 	uint64_t patience; /* seconds after which a process has hung */
 };
 
-#define FUZZ_DEFAULTS                                                                      \
-	{                                                                                  \
-		.seed = 1, .calls = 100000, .processes = 3, .threads = 4, .patience = 120, \
+#define FUZZ_DEFAULTS                                                                \
+	{                                                                            \
+		.seed = 1, .calls = 100000, .processes = 3, .threads = 4, .pace = 1, \
+		.patience = 120,                                                     \
 	}
 
 /* Prints totals, or what went wrong. Under root, the calls are nobody's. */

@@ -259,7 +259,18 @@ TEST_F(command, pending_commands_end_with_their_process_and_let_go_of_the_module
 		usleep(1000);
 }
 
-TEST(commands_are_charged_to_the_cgroup_and_refused_past_the_limit)
+FIXTURE(limit){};
+
+FIXTURE_SETUP(limit)
+{
+}
+
+FIXTURE_TEARDOWN(limit)
+{
+}
+
+/* The debug kernel records several stack traces for each of the commands. */
+TEST_F_TIMEOUT(limit, commands_are_charged_to_the_cgroup_and_refused_past_the_limit, 240)
 {
 	struct objmon_sleep req = sleep_in(0, 1), extra = sleep_in(0, 2);
 	struct io_uring ring;
