@@ -109,6 +109,9 @@ static void command_cancel(struct io_uring_cmd *cmd, unsigned int issue_flags)
 	struct objmon_command *command = *command_of(cmd);
 
 	WRITE_ONCE(command->unwanted, true);
+	/* Lockdep in 6.12 lets only a live submitter post to a DEFER_TASKRUN ring. */
+	if (current->flags & PF_KTHREAD)
+		issue_flags &= ~IO_URING_F_COMPLETE_DEFER;
 	if (command_fail(command, -ECANCELED))
 		command_complete(cmd, issue_flags);
 }

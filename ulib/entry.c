@@ -53,6 +53,7 @@ bool entry_join(struct entry *entry, objmon_t *m)
 		store_relaxed(&slot->has_requests, true);
 	entry->newcomer = true;
 	entry->blocked_at = now_ns();
+	race_window();
 	if (slot->fair)
 		fair_join(slot, &self->place, entry->ticket);
 	trace(self, BLOCK, m, load_relaxed(&slot->owner), OBJMON_GET(ENTRANTS, loan_peek(m)));
