@@ -72,7 +72,7 @@ static u64 run_trial(struct thread *self, objmon_t *m, u64 header)
 	}
 	if (OBJMON_PUT(POLICY, progress - steps) != start || OBJMON_GET(HASH, header) ||
 	    !class_may_bias(class_of(m, header)))
-		return OBJMON_SET(POLICY, header, 0);
+		return header & ~OBJMON_MASK(POLICY);
 	if (steps == TRIAL_STEPS - 1)
 		return win_trial(self, header);
 	return header + OBJMON_PUT(POLICY, 1);

@@ -13,7 +13,7 @@
 #define NOTE_OWNER "objmon"
 #define NOTE_ANCHOR 1
 
-__attribute__((used)) struct anchor copy_anchor;
+static __attribute__((used)) struct anchor copy_anchor;
 
 /* The note holds the distance from itself to the anchor. */
 __asm__(".pushsection .note.objmon.anchor, \"a\", %note\n"

@@ -33,22 +33,22 @@ objmon_thread_t objmon_self(void)
 	return thread_self()->view.identity;
 }
 
-int objmon_interrupt(objmon_thread_t id)
+int objmon_interrupt(objmon_thread_t thread)
 {
 	struct objmon_wake wake = { .flags = OBJMON_WAKE_TICKET };
 	u32 quiet, seen;
-	struct thread *thread = thread_find(id, &quiet);
+	struct thread *target = thread_find(thread, &quiet);
 
-	if (!thread)
+	if (!target)
 		return ESRCH;
 	seen = quiet;
-	if (!try_cas(&thread->interrupt, &seen, quiet | INTERRUPT_PENDING))
+	if (!try_cas(&target->interrupt, &seen, quiet | INTERRUPT_PENDING))
 		return seen == (quiet | INTERRUPT_PENDING) ? 0 : ESRCH;
 
 	/* If these are torn, the thread has moved on and has seen the flag. */
-	wake.slot = load_ordered(&thread->blocked.slot);
-	wake.queue = load_relaxed(&thread->blocked.queue);
-	wake.ticket = load_relaxed(&thread->blocked.ticket);
+	wake.slot = load_ordered(&target->blocked.slot);
+	wake.queue = load_relaxed(&target->blocked.queue);
+	wake.ticket = load_relaxed(&target->blocked.ticket);
 	if (wake.slot)
 		queue_wake(thread_self(), &wake);
 	return 0;
@@ -59,10 +59,10 @@ bool objmon_interrupted(void)
 	return interrupt_clear(thread_self());
 }
 
-bool objmon_is_interrupted(objmon_thread_t id)
+bool objmon_is_interrupted(objmon_thread_t thread)
 {
 	u32 quiet;
-	struct thread *thread = thread_find(id, &quiet);
+	struct thread *target = thread_find(thread, &quiet);
 
-	return thread && load_acquire(&thread->interrupt) == (quiet | INTERRUPT_PENDING);
+	return target && load_acquire(&target->interrupt) == (quiet | INTERRUPT_PENDING);
 }

@@ -31,15 +31,17 @@ void ring_open(void)
 
 /*
  * io_uring_queue_exit() unmaps by raw system calls, so ThreadSanitizer would take
- * the next use of these addresses for a race.
+ * the next use of these addresses for a race. It forgets only whole pages.
  */
 static void ring_discard(void)
 {
 	const struct io_uring_sq *sq = &me->ring->sq;
+	size_t page = getpagesize();
 
 	verify(me->ring->features & IORING_FEAT_SINGLE_MMAP, "the ring has a third mapping");
-	expect(munmap(sq->sqes, ENTRIES * sizeof(*sq->sqes)), 0);
-	expect(munmap(sq->ring_ptr, sq->ring_sz), 0);
+	verify(sq->ring_sz <= page, "the ring is larger than a page");
+	expect(munmap(sq->sqes, page), 0);
+	expect(munmap(sq->ring_ptr, page), 0);
 	expect(close(me->ring->ring_fd), 0);
 	free(me->ring);
 	me->ring = NULL;

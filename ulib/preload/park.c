@@ -68,7 +68,7 @@ static int sleep_once(struct slot *slot, u32 wakes, const struct terms *terms)
 		.queue = PARK_QUEUE,
 		.flags = realtime ? OBJMON_SLEEP_REALTIME : 0,
 		.deadline = terms->deadline,
-		.checks = { { (uintptr_t)&slot->wakes, wakes } },
+		.checks = { { (uintptr_t)&slot->wakes, wakes, 0 } },
 	};
 	long err = kernel_call(OBJMON_IOC_SLEEP, &sleep);
 
