@@ -203,7 +203,7 @@ static bool spin_as_heir(struct entry *entry, const struct terms *terms)
 	bool entered;
 	u64 word;
 
-	if (entry->slot->fair ? !has_turn(entry, 0) : entry->newcomer)
+	if (!entry->slot->fair && entry->newcomer)
 		return false;
 	if (try_take(entry, &word))
 		return true;
@@ -211,7 +211,7 @@ static bool spin_as_heir(struct entry *entry, const struct terms *terms)
 		return false;
 
 	entry->newcomer = false;
-	if (!(word & OBJMON_MARK_HEIR))
+	if (!(word & OBJMON_MARK_HEIR) && has_turn(entry, 0))
 		word_change(entry->self, m, 0, OBJMON_MARK_HEIR);
 	do {
 		entered = try_take(entry, &word);

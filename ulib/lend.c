@@ -19,6 +19,7 @@
 #define LAST_WATCH_NS (16 * NSEC_PER_USEC)
 /* With sleepers in line, a turn has to pay for a wake-up too. */
 #define NAP_NS (250 * NSEC_PER_USEC)
+#define IDLE_NAPS 2
 
 #define TURNS_OWED 128
 #define CONTESTS_BEFORE_TRIAL 8
@@ -96,9 +97,10 @@ static bool watch(struct entry *entry, u64 ns, const struct terms *terms)
 static bool run_loan(struct entry *entry, const struct terms *terms)
 {
 	struct slot *slot = entry->slot;
+	u32 crowded = load_relaxed(&slot->crowded);
 	bool busy;
 
-	if (!load_relaxed(&slot->crowded)) {
+	if (!crowded) {
 		for (u64 ns = FIRST_WATCH_NS; ns <= LAST_WATCH_NS; ns *= 2)
 			if (!watch(entry, ns, terms))
 				return false;
@@ -106,7 +108,7 @@ static bool run_loan(struct entry *entry, const struct terms *terms)
 			return true;
 	}
 	busy = watch(entry, NAP_NS, terms);
-	store_relaxed(&slot->crowded, busy);
+	store_relaxed(&slot->crowded, busy ? IDLE_NAPS : crowded - !!crowded);
 	return busy;
 }
 
@@ -120,7 +122,9 @@ void lend(struct entry *entry, const struct terms *terms)
 	if (slot->fair)
 		return;
 	entry->newcomer = false;
-	if (!reach_front(entry, terms))
+	/* If it is reserved, we are overdue, and the borrower has stopped for us. */
+	if (!reach_front(entry, terms) ||
+	    (load_relaxed(&slot->crowded) && loan_peek(slot_object(slot)) & OBJMON_MARK_RESERVED))
 		return;
 
 	store_relaxed(&slot->first_since, now_ns());

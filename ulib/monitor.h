@@ -67,6 +67,7 @@ struct wait {
 	struct slot *slot;
 	unsigned int mode;
 	u64 depth;
+	bool brisk; /* the next broadcast waits only for sleepers to wake */
 	/* Its @wake is the release's, and is owed until it has been sent. */
 	struct objmon_sleep sleep;
 };

@@ -6,6 +6,24 @@
 #include "observe.h"
 #include "queue.h"
 
+/* At most what it takes to wake one thread and let it through the monitor. */
+#define WAKE_UP_NS (40 * NSEC_PER_USEC)
+
+/* The waiters that one call has found asleep. */
+struct sleepers {
+	u64 count;
+	u64 at;
+};
+
+/* Broadcasts that come as fast as their sleepers can wake are waiting for just that. */
+static void note_broadcast(struct slot *slot, const struct sleepers *moved)
+{
+	u64 round = moved->count * WAKE_UP_NS;
+
+	slot->brisk_until = moved->at - slot->broadcast_at < round ? moved->at + round : 0;
+	slot->broadcast_at = moved->at;
+}
+
 static void send_deferred(struct thread *self, struct slot *slot)
 {
 	struct objmon_wake wake = { .slot = slot->item.index };
@@ -16,7 +34,8 @@ static void send_deferred(struct thread *self, struct slot *slot)
 }
 
 /* Returns false if @waiter had timed out, or been interrupted. */
-static bool notify_one(struct thread *self, struct slot *slot, struct waiter *waiter)
+static bool notify_one(struct thread *self, struct slot *slot, struct waiter *waiter,
+		       struct sleepers *moved)
 {
 	u32 state = WAITER_AWAKE, queue = waiter->set->item.index;
 	objmon_t *m = slot_object(slot);
@@ -27,9 +46,13 @@ static bool notify_one(struct thread *self, struct slot *slot, struct waiter *wa
 	if (state == WAITER_LEFT)
 		return false;
 
+	if (!moved->count++)
+		moved->at = now_ns();
+	store_relaxed(&waiter->moved_at, moved->at);
+
 	/* Counted before it can see that it was moved, and look at the word. */
 	if (!OBJMON_GET(ENTRANTS, word_read(m)))
-		store_relaxed(&slot->first_since, now_ns());
+		store_relaxed(&slot->first_since, moved->at);
 	fetch_add(&m->word, OBJMON_MARK_ENTRANT);
 	if (!(slot->fair ? fair_admit(slot, waiter) :
 			   cas(&waiter->state, WAITER_ASLEEP, WAITER_MOVED))) {
@@ -47,6 +70,7 @@ static bool notify_one(struct thread *self, struct slot *slot, struct waiter *wa
 int monitor_notify(struct thread *self, objmon_t *m, objmon_cond_t *c, bool all, unsigned int mode)
 {
 	struct hold hold = hold_find(self, m, mode);
+	struct sleepers moved = { 0 };
 	u64 notified = 0;
 
 	if (!hold.record && !hold.slot)
@@ -59,11 +83,13 @@ int monitor_notify(struct thread *self, objmon_t *m, objmon_cond_t *c, bool all,
 
 		if (!set || !set->waiters)
 			break;
-		if (notify_one(self, hold.slot, set->waiters)) {
+		if (notify_one(self, hold.slot, set->waiters, &moved)) {
 			notified++;
 			count(self, OBJMON_COUNT_NOTIFIED);
 		}
 	}
+	if (moved.count > 1)
+		note_broadcast(hold.slot, &moved);
 	/* A fair release wakes by ticket, so its sleeper must be there already. */
 	if (notified && hold.slot->fair)
 		send_deferred(self, hold.slot);

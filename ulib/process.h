@@ -16,6 +16,7 @@
 
 #define CLASSES (1U << OBJMON_CLASS_BITS)
 #define SEAT_ROWS 64
+#define CPU_ROWS 256
 
 /**
  * struct object_class - the bias policy of a group of objects
@@ -46,6 +47,9 @@ struct transient {
 	struct {
 		u32 taken;
 	} __aligned(CACHE_LINE) seats[SEAT_ROWS];
+	struct {
+		u64 yielded_at;
+	} __aligned(CACHE_LINE) cpus[CPU_ROWS];
 };
 
 /* The low half of process.device is the descriptor, or one of these. */

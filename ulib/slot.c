@@ -111,7 +111,7 @@ u64 slot_prepare(struct slot *slot, objmon_t *m, u64 header)
 	store_relaxed(&slot->fair, fair);
 	store_relaxed(&slot->contended, false);
 	store_relaxed(&slot->has_requests, false);
-	store_relaxed(&slot->crowded, false);
+	store_relaxed(&slot->crowded, 0);
 	return OBJMON_PUT(SLOT, slot->item.index) | process->lineage |
 	       (OBJMON_GET(HASH, header) ? OBJMON_MARK_HASHED : 0) | OBJMON_MARK_HOT |
 	       OBJMON_MARK_LOCKED;

@@ -42,9 +42,11 @@ struct slot {
 	u64 notified_ticket __aligned(CACHE_LINE); /* guarded likewise */
 	u64 first_since; /* hint: when the first entrant became first */
 	u64 offered_at; /* hint: when it was last released as reserved */
+	u64 broadcast_at; /* guarded: the last notify of several sleepers */
+	u64 brisk_until; /* guarded: another is expected by then */
 	u32 wakes; /* atomic; never reset. Entrants sleep only if unchanged */
 	u32 turns; /* hint: counts enters, for a lender to watch */
-	bool crowded; /* hint: the last loan was used to its end */
+	u32 crowded; /* hint: loans that may go unused before lenders are wary again */
 	u32 line_length;
 	struct waiter *line; /* a fair monitor's entrants, in order */
 	struct objmon_port_lock line_lock;

@@ -5,6 +5,8 @@
  * line for this very CPU. To go on, a spinner needs one of its monitor's seats,
  * so that spinners cannot crowd out the threads they wait for.
  */
+#include <sched.h>
+
 #include "spin.h"
 
 /* About the cost of sleeping and being woken. */
@@ -40,8 +42,19 @@ static u32 *seats_of(const struct spin *spin)
 
 bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m, enum spin_kind kind)
 {
-	*spin = (struct spin){ .habits = &self->habits, .kind = kind, .object = m, .gap = 1 };
+	*spin = (struct spin){
+		.habits = &self->habits,
+		.kind = kind,
+		.object = m,
+		.gap = 1,
+		.free_yields = UNSEATED_YIELDS,
+	};
 
+	/* Threads that wait take turns already; more would only unbalance them. */
+	if (kind == SPIN_WAIT) {
+		self->habits.rival = NULL;
+		self->habits.contests = 0;
+	}
 	if (!process->settings[SETTING_SPIN] || odds_skip(odds_of(spin)))
 		return false;
 	if (process->spinners && (kind == SPIN_ENTER || !odds_skip(&self->habits.wait_glance)))
@@ -84,14 +97,24 @@ static __cold void penalise_yields(u64 began, u64 took)
 		      began + took + min_u64(took * penalty, 4 * NSEC_PER_SEC));
 }
 
+static u64 *last_yield_here(void)
+{
+	return &process->transient->cpus[(unsigned int)sched_getcpu() % CPU_ROWS].yielded_at;
+}
+
+/* Waiting behind many threads that each yield in turn is not slow. */
 static void yield_cpu(struct spin *spin)
 {
-	u64 before = spin->now;
+	u64 began = spin->now, latest;
 
+	store_relaxed(last_yield_here(), began);
 	sys(sched_yield, 0);
+	latest = load_relaxed(last_yield_here());
+	if (latest > began)
+		began = latest;
 	spin->now = now_ns();
-	if (spin->now - before > SLOW_YIELD_NS)
-		penalise_yields(before, spin->now - before);
+	if (spin->now > began + SLOW_YIELD_NS)
+		penalise_yields(began, spin->now - began);
 }
 
 static bool may_yield(const struct spin *spin)
@@ -129,7 +152,7 @@ bool spin_pause(struct spin *spin)
 	if (!spin->rounds++)
 		spin->began = spin->now = now_ns();
 	yields = spin->kind == SPIN_WAIT && may_yield(spin);
-	if (!yields || spin->rounds > UNSEATED_YIELDS)
+	if (!yields || spin->rounds > spin->free_yields)
 		if (spin->now - spin->began >= limit_ns() || !take_seat(spin))
 			return false;
 
@@ -155,4 +178,12 @@ void spin_end(struct spin *spin, struct thread *self, bool succeeded)
 	} else if (is_adaptive() && (spin->seated || spin->kind == SPIN_WAIT)) {
 		odds_lost(odds_of(spin));
 	}
+}
+
+void spin_note_sleep(struct thread *self, u64 ns)
+{
+	if (ns >= limit_ns())
+		return;
+	odds_won(&self->habits.wait_spin);
+	self->habits.wait_spin.skips = 0;
 }

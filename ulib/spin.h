@@ -40,6 +40,7 @@ struct spin {
 	u32 glances; /* pauses left before it needs a seat, or yields */
 	u32 gap;
 	u32 rounds; /* looks since then */
+	u32 free_yields; /* rounds that need no seat, if they yield */
 	bool seated;
 	u64 began, now;
 };
@@ -49,5 +50,7 @@ bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m, enum 
 /* Pause before the next look. Returns false if it is time to sleep. */
 bool spin_pause(struct spin *spin);
 void spin_end(struct spin *spin, struct thread *self, bool succeeded);
+/* A waiter that slept was notified after @ns. */
+void spin_note_sleep(struct thread *self, u64 ns);
 
 #endif /* OBJMON_SPIN_H */

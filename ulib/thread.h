@@ -35,6 +35,7 @@ struct waiter {
 	struct waiter *next, *prev; /* a ring, guarded as its head is */
 	struct slot *set; /* the wait set, while in one */
 	u64 ticket;
+	u64 moved_at; /* when it became WAITER_MOVED */
 	u32 state;
 };
 

@@ -9,6 +9,9 @@
 #include "queue.h"
 #include "spin.h"
 
+/* Enough to outlast the wake-ups of those behind, so that next time all are awake. */
+#define BRISK_YIELDS 128
+
 /* Give up every level of a monitor, but keep its slot. */
 static void step_out(struct wait *wait)
 {
@@ -45,6 +48,9 @@ int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
 	store_relaxed(&waiter->state, slot->fair ? WAITER_ASLEEP : WAITER_AWAKE);
 	ring_append(&set->waiters, waiter);
 
+	if (unlikely(slot->brisk_until) && now_ns() > slot->brisk_until)
+		slot->brisk_until = 0;
+	wait->brisk = slot->brisk_until;
 	wait->slot = slot;
 	wait->sleep = (struct objmon_sleep){
 		.queue = set->item.index,
@@ -54,7 +60,6 @@ int wait_begin(struct wait *wait, objmon_t *m, objmon_cond_t *c)
 	};
 	count(self, OBJMON_COUNT_WAITED);
 	trace(self, WAIT, m, self->view.identity, slot->depth + 1);
-	self->habits.rival = NULL;
 	step_out(wait);
 	return 0;
 }
@@ -111,8 +116,12 @@ static bool spin_for_notify(struct wait *wait, const struct terms *terms)
 	struct spin spin;
 	bool notified;
 
+	if (wait->brisk)
+		self->habits.wait_spin = (struct odds){ 0 };
 	if (wait->slot->fair || !spin_begin(&spin, self, slot_object(wait->slot), SPIN_WAIT))
 		return false;
+	if (wait->brisk)
+		spin.free_yields = BRISK_YIELDS;
 
 	send_wake(wait);
 	do {
@@ -126,14 +135,17 @@ static bool spin_for_notify(struct wait *wait, const struct terms *terms)
 static int sleep_for_notify(struct wait *wait, const struct terms *terms)
 {
 	struct thread *self = wait->self;
+	u64 began = now_ns();
 	int err = 0;
 
 	queue_publish(self, &(struct blocked){ wait->slot->item.index, wait->sleep.queue,
-					       wait->sleep.ticket, now_ns() });
+					       wait->sleep.ticket, began });
 	while (wait_commit(wait) && !(err = terms_check(self, terms)))
 		queue_sleep(self, &wait->sleep, terms);
 	queue_publish(self, &(struct blocked){ 0 });
 	send_wake(wait);
+	if (!err)
+		spin_note_sleep(self, load_relaxed(&self->waiter.moved_at) - began);
 	return err;
 }
 
