@@ -5,6 +5,7 @@
 /* A sleep this soon after a wake-up could have given away its CPU. */
 #define HANDS_OVER_NS (30 * NSEC_PER_USEC)
 #define HAND_OVERS_TO_TRUST 2
+#define FAILURES_TO_SHARE_CPU 6
 
 void queue_publish(struct thread *self, const struct blocked *where)
 {
@@ -85,6 +86,12 @@ static void run_hook(block_hook *hook)
 	errno = saved;
 }
 
+/* Two threads that answer within a spin are better left on two CPUs. */
+static bool spinning_is_hopeless(const struct thread *self)
+{
+	return !process->spinners || self->habits.wait_spin.failures >= FAILURES_TO_SHARE_CPU;
+}
+
 void queue_sleep(struct thread *self, struct objmon_sleep *sleep, const struct terms *terms)
 {
 	block_hook *before = load_acquire(&process->before_block);
@@ -96,7 +103,7 @@ void queue_sleep(struct thread *self, struct objmon_sleep *sleep, const struct t
 		queue_wake(self, &sleep->wake);
 	req = *sleep;
 	wake_clear(&sleep->wake);
-	if (req.wake.flags)
+	if (req.wake.flags && spinning_is_hopeless(self))
 		req.wake.flags |= OBJMON_WAKE_HERE;
 	apply_terms(self, &req, terms);
 	queue_note_sleep(self);

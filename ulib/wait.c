@@ -123,6 +123,8 @@ static bool spin_for_notify(struct wait *wait, const struct terms *terms)
 	if (wait->brisk)
 		spin.free_yields = BRISK_YIELDS;
 
+	/* This CPU is not on offer after all. */
+	self->sleeps_after_wake = 0;
 	send_wake(wait);
 	do {
 		notified = load_relaxed(&self->waiter.state) != WAITER_AWAKE;
