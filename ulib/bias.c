@@ -56,9 +56,13 @@ static u64 win_trial(struct thread *self, u64 header)
 	return biased_to(self, header);
 }
 
+static u64 trial_step(const struct thread *self, u64 step)
+{
+	return OBJMON_PUT(POLICY, (u64)self->item.index * TRIAL_STEPS + step);
+}
+
 static u64 run_trial(struct thread *self, objmon_t *m, u64 header)
 {
-	u64 start = OBJMON_PUT(POLICY, (u64)self->item.index * TRIAL_STEPS);
 	u64 progress = OBJMON_GET(POLICY, header);
 	u64 steps = progress % TRIAL_STEPS;
 
@@ -68,10 +72,10 @@ static u64 run_trial(struct thread *self, objmon_t *m, u64 header)
 		restart_countdown(self);
 		if (!class_may_bias(class_of(m, header)))
 			return header;
-		return header | start | OBJMON_PUT(POLICY, 1);
+		return header | trial_step(self, 1);
 	}
-	if (OBJMON_PUT(POLICY, progress - steps) != start || OBJMON_GET(HASH, header) ||
-	    !class_may_bias(class_of(m, header)))
+	if (OBJMON_PUT(POLICY, progress - steps) != trial_step(self, 0) ||
+	    OBJMON_GET(HASH, header) || !class_may_bias(class_of(m, header)))
 		return header & ~OBJMON_MASK(POLICY);
 	if (steps == TRIAL_STEPS - 1)
 		return win_trial(self, header);
@@ -90,8 +94,11 @@ u64 bias_decide(struct thread *self, objmon_t *m, u64 header)
 		return run_trial(self, m, header);
 
 	class = class_of(m, header);
-	if (!class_may_bias(class) ||
-	    (load_relaxed(&class->revoked) && !(header & OBJMON_MARK_IDENTITY)))
+	if (!class_may_bias(class))
 		return objmon_mark_unbiased(header);
-	return biased_to(self, header);
+	if (!load_relaxed(&class->revoked) || header == biased_to(self, header))
+		return biased_to(self, header);
+	/* Renewing a lapsed bias for nothing would cost the next thread a barrier. */
+	return objmon_mark_unbiased(header) |
+	       (header & OBJMON_MARK_IDENTITY ? trial_step(self, 1) : 0);
 }

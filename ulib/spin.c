@@ -15,6 +15,7 @@
 #define MAX_GAP 8
 #define UNSEATED_YIELDS 8
 #define CONTESTS_PER_YIELD 64
+#define CONTESTS_AFTER_WAIT 4096
 
 /* A yield this long went to a thread that keeps its whole time slice. */
 #define SLOW_YIELD_NS (500 * NSEC_PER_USEC)
@@ -53,7 +54,7 @@ bool spin_begin(struct spin *spin, struct thread *self, const objmon_t *m, enum 
 	/* Threads that wait take turns already; more would only unbalance them. */
 	if (kind == SPIN_WAIT) {
 		self->habits.rival = NULL;
-		self->habits.contests = 0;
+		self->habits.contests = -CONTESTS_AFTER_WAIT;
 	}
 	if (!process->settings[SETTING_SPIN] || odds_skip(odds_of(spin)))
 		return false;
@@ -128,8 +129,9 @@ static bool may_yield(const struct spin *spin)
  */
 static void share_cpu(struct spin *spin)
 {
-	if (++spin->habits->contests % CONTESTS_PER_YIELD)
+	if (++spin->habits->contests < CONTESTS_PER_YIELD)
 		return;
+	spin->habits->contests = 0;
 	spin->now = now_ns();
 	if (may_yield(spin))
 		yield_cpu(spin);

@@ -57,7 +57,7 @@ struct odds {
 struct habits {
 	struct odds enter_spin, wait_spin, wait_glance, lend;
 	const objmon_t *rival; /* the last that it had to contend for */
-	u32 contests; /* spins to enter */
+	int contests; /* spins to enter, towards the next that yields */
 	u32 borrowed; /* turns taken on loan since it last gave way */
 };
 

@@ -11,6 +11,7 @@
 
 /* Enough to outlast the wake-ups of those behind, so that next time all are awake. */
 #define BRISK_YIELDS 128
+#define CROWD 8
 
 /* Give up every level of a monitor, but keep its slot. */
 static void step_out(struct wait *wait)
@@ -151,6 +152,17 @@ static int sleep_for_notify(struct wait *wait, const struct terms *terms)
 	return err;
 }
 
+/* A monitor that stands free behind a crowd is waiting for wake-ups: overlap them. */
+static void hurry_crowd(struct wait *wait)
+{
+	u64 word = loan_peek(slot_object(wait->slot));
+
+	if (wait->slot->fair || word & OBJMON_MARK_LOCKED || OBJMON_GET(ENTRANTS, word) < CROWD)
+		return;
+	entry_kick(wait->slot, &wait->sleep.wake);
+	send_wake(wait);
+}
+
 /* Nothing ends this but getting in. */
 static void reenter(struct wait *wait, bool moved)
 {
@@ -159,6 +171,7 @@ static void reenter(struct wait *wait, bool moved)
 	struct entry entry;
 
 	if (moved) {
+		hurry_crowd(wait);
 		wait_as_entry(wait, &entry);
 		entry_run(&entry, &patient);
 	} else if (!monitor_take(wait->self, m, patient.mode)) {

@@ -118,6 +118,15 @@ TEST_F(policy, its_holder_renews_a_bias_of_an_old_epoch)
 	EXPECT_EQ(objmon_class_prototype(self->cls) | objmon_self(), objmon_mark(&self->m));
 }
 
+TEST_F(policy, in_a_revoked_class_its_holder_must_earn_it_again)
+{
+	step_visit(&self->m);
+	revoke_some(self->cls, self->other, 2 * REBIAS_AT);
+	step_visit(&self->m);
+	EXPECT_EQ(OBJMON_STATE_NEUTRAL, state_of(&self->m));
+	EXPECT_TRUE(earns_bias(&self->m));
+}
+
 TEST_F(policy, a_held_bias_excludes_in_every_epoch_and_after_the_wrap)
 {
 	objmon_t held[EPOCHS + 1];
