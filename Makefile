@@ -39,7 +39,7 @@ $(O)/obj/%.o: %.cc
 	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
 
 include $(wildcard ulib/build.mk ulib/*/build.mk kmod/build.mk tools/build.mk \
-	tools/*/build.mk tests/build.mk tests/*/build.mk docs/build.mk)
+	tools/*/build.mk tools/bench/*/build.mk tests/build.mk tests/*/build.mk docs/build.mk)
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 
 clean:

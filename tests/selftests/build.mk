@@ -19,7 +19,6 @@ $(KSELFTEST_DIR)/posix_glibc_test $(KSELFTEST_DIR)/posix_shim_test: $(O)/obj/tes
 $(KSELFTEST_DIR)/posix_shim_test: $(LIBOBJMON_PRELOAD)
 $(KSELFTEST_DIR)/posix_shim_test: LDLIBS += $(LIBOBJMON_PRELOAD) -Wl,-rpath,'$$ORIGIN/../../lib'
 
-include tools/bench/programs/build.mk
 KSELFTEST_SCRIPT_FILES += $(MEMCACHED_LOAD) $(KSELFTEST_DIR)/libearly.so
 $(O)/obj/tests/selftests/posix/early.o: PART_CFLAGS += -fPIC
 $(KSELFTEST_DIR)/libearly.so: $(O)/obj/tests/selftests/posix/early.o

@@ -7,7 +7,7 @@
 #include <objmon/confined.h>
 #include <objmon/runtime.h>
 
-#include "../bench-uring/measure.h"
+#include "../measure.h"
 
 #define REPEATS 500000
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))

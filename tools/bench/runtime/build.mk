@@ -2,9 +2,9 @@
 #
 # `make bench-runtime` times the calls for runtimes, with counters off and then on.
 
-BENCH_RUNTIME := $(O)/bench-runtime/costs
+BENCH_RUNTIME := $(O)/bench/runtime/costs
 
-$(BENCH_RUNTIME): $(O)/obj/tools/bench-runtime/costs.o $(LIBOBJMON_A)
+$(BENCH_RUNTIME): $(O)/obj/tools/bench/runtime/costs.o $(LIBOBJMON_A)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^
 

@@ -3,8 +3,8 @@
 # `make bench-uring` races the example server against its twin with an eventfd,
 # then times waits with many pending. It takes about a minute.
 
-BENCH_URING := $(O)/bench-uring
-BENCH_URING_OBJ := $(O)/obj/tools/bench-uring
+BENCH_URING := $(O)/bench/uring
+BENCH_URING_OBJ := $(O)/obj/tools/bench/uring
 BENCH_URING_PROGRAMS := $(addprefix $(BENCH_URING)/,eventfd pending race)
 
 $(BENCH_URING_OBJ)/%.o: PART_CPPFLAGS = -Iulib/uring/example $(URING_CPPFLAGS)

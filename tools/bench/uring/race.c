@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "measure.h"
+#include "../measure.h"
 
 #define MAX_CONNECTIONS 32
 #define MAX_DEPTH 64

@@ -6,7 +6,7 @@
 
 #include <objmon/uring.h>
 
-#include "measure.h"
+#include "../measure.h"
 
 #define MOST 10000
 #define CYCLES 10000
