@@ -12,7 +12,7 @@ enum {
 
 #define PORT_LOCK_SPINS 64
 
-static long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime)
+long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime)
 {
 	struct timespec until = to_timespec(deadline);
 
@@ -21,7 +21,7 @@ static long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime)
 		   deadline == OBJMON_NEVER ? 0 : (long)&until, 0, FUTEX_BITSET_MATCH_ANY);
 }
 
-static long futex_wake(u32 *word, bool global)
+long futex_wake(u32 *word, bool global)
 {
 	return sys(futex, (long)word, global ? FUTEX_WAKE : FUTEX_WAKE_PRIVATE, 1);
 }

@@ -20,6 +20,7 @@ typedef uint64_t u64;
 #define __aligned(bytes) __attribute__((__aligned__(bytes)))
 #define __cold __attribute__((__cold__))
 #define noinline __attribute__((__noinline__))
+#define CALLER __builtin_return_address(0)
 #define CACHE_LINE 64
 
 #define load_relaxed(p) __atomic_load_n(p, __ATOMIC_RELAXED)

@@ -118,10 +118,7 @@ static int discard_slot(struct thread *self, struct slot *slot, u64 word)
 
 	if (slot->owner & OWNER_UNAWARE)
 		record_clear(slot->record);
-	slot_unlist(slot);
-	slot->depth = 0;
-	slot->owner_died = false;
-	store_relaxed(&slot->owner, 0);
+	slot_disown(slot);
 	deflate_finish(self, slot, word, 0);
 	return 0;
 }

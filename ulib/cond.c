@@ -6,6 +6,8 @@
  */
 #include "monitor.h"
 
+#define COND_SLOT ((1ULL << OBJMON_SLOT_BITS) - 1)
+
 static u64 cond_word(const struct slot *set)
 {
 	return load_acquire(&set->generation) << OBJMON_SLOT_BITS | set->item.index;
@@ -16,9 +18,9 @@ static struct slot *cond_monitor(u64 word)
 {
 	struct slot *set, *monitor;
 
-	if (!pool_has(&process->slots, word & FLAG_SLOT))
+	if (!pool_has(&process->slots, word & COND_SLOT))
 		return NULL;
-	set = slot_at(word & FLAG_SLOT);
+	set = slot_at(word & COND_SLOT);
 	monitor = load_acquire(&set->monitor);
 	return cond_word(set) == word ? monitor : NULL;
 }
@@ -28,7 +30,7 @@ struct slot *cond_find(const objmon_cond_t *c, const struct slot *monitor)
 {
 	u64 word = load_acquire(&c->word);
 
-	return cond_monitor(word) == monitor ? slot_at(word & FLAG_SLOT) : NULL;
+	return cond_monitor(word) == monitor ? slot_at(word & COND_SLOT) : NULL;
 }
 
 /* @monitor is NULL if the caller's has no slot, and so no waiters. */
@@ -53,7 +55,7 @@ struct slot *cond_open(struct thread *self, objmon_cond_t *c, struct slot *monit
 	struct slot *serves = cond_monitor(word), *set;
 
 	if (serves)
-		return serves == monitor ? slot_at(word & FLAG_SLOT) : NULL;
+		return serves == monitor ? slot_at(word & COND_SLOT) : NULL;
 
 	set = slot_get(self);
 	store_release(&set->monitor, monitor);

@@ -144,7 +144,7 @@ void objmon_enter_slow(objmon_t *m)
 	if (home && likely(home->depth < UINT32_MAX))
 		record_set_depth(home, home->depth + 1);
 	else
-		enter_patiently(m, __builtin_return_address(0));
+		enter_patiently(m, CALLER);
 }
 
 int objmon_try_enter_slow(objmon_t *m)

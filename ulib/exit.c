@@ -81,10 +81,7 @@ void slot_release(struct thread *self, struct slot *slot, struct objmon_wake *wa
 {
 	*wake = (struct objmon_wake){ .slot = slot->item.index };
 	notify_take_deferred(slot, wake);
-	slot_unlist(slot);
-	slot->depth = 0;
-	slot->owner_died = false;
-	store_relaxed(&slot->owner, 0);
+	slot_disown(slot);
 	tsan_releasing(slot_object(slot));
 	settle(self, slot, OBJMON_MARK_LOCKED | OBJMON_MARK_WAITERS,
 	       slot->waiting ? OBJMON_MARK_WAITERS : 0, wake);
@@ -95,8 +92,7 @@ void slot_exit(struct thread *self, struct slot *slot)
 	struct objmon_wake wake;
 
 	slot_release(self, slot, &wake);
-	if (wake_is_needed(&wake))
-		queue_wake(self, &wake);
+	queue_wake_if_needed(self, &wake);
 }
 
 /* Stop being an entrant, and pass on any wake-up that was meant for us. */
@@ -107,8 +103,7 @@ void slot_unpin(struct thread *self, struct slot *slot)
 	settle(self, slot, MARK_ANSWERED, -OBJMON_MARK_ENTRANT, &wake);
 	if (load_ordered(&slot->owner) == OWNER_DEAD)
 		entry_kick(slot, &wake);
-	if (wake_is_needed(&wake))
-		queue_wake(self, &wake);
+	queue_wake_if_needed(self, &wake);
 }
 
 /*
@@ -150,7 +145,7 @@ int objmon_exit_slow(objmon_t *m)
 	struct objmon_record *home = record_at_home(m);
 
 	if (!home || !home->depth)
-		return exit_any(m, __builtin_return_address(0));
+		return exit_any(m, CALLER);
 	record_set_depth(home, home->depth - 1);
 	return 0;
 }

@@ -110,6 +110,6 @@ uint32_t objmon_hash(objmon_t *m)
 	u64 header = load_relaxed(&m->word);
 
 	if (unlikely(!is_hashed_header(header)))
-		header = hash_slowpath(m, __builtin_return_address(0));
+		header = hash_slowpath(m, CALLER);
 	return OBJMON_GET(HASH, header);
 }

@@ -56,6 +56,11 @@ u64 hold_depth(struct hold hold)
 	return hold.slot ? hold.slot->depth + 1 : 0;
 }
 
+bool hold_owner_died(struct hold hold)
+{
+	return hold.slot && hold.slot->owner_died;
+}
+
 void hold_deepen(struct thread *self, objmon_t *m, struct hold hold, unsigned int mode)
 {
 	count(self, OBJMON_COUNT_NESTED);

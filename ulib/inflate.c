@@ -70,8 +70,7 @@ static struct slot *handshake(struct thread *self, struct slot *slot, objmon_t *
 		goto withdraw;
 
 	if (before) {
-		record->depth = 0;
-		objmon_record_set(record, 0);
+		record_vacate(record);
 	}
 	store_release(&record->flag, before ? 0 : slot->item.index);
 	if (before)
@@ -166,8 +165,7 @@ static bool inflate_record(struct thread *self, objmon_t *m, struct objmon_recor
 
 	/* A handshake that read the old word must fail before it can return. */
 	record_verdict(record);
-	record->depth = 0;
-	objmon_record_set(record, 0);
+	record_vacate(record);
 	return true;
 }
 

@@ -35,7 +35,6 @@ objmon_thread_t objmon_self(void)
 
 int objmon_interrupt(objmon_thread_t thread)
 {
-	struct objmon_wake wake = { .flags = OBJMON_WAKE_TICKET };
 	u32 quiet, seen;
 	struct thread *target = thread_find(thread, &quiet);
 
@@ -45,12 +44,7 @@ int objmon_interrupt(objmon_thread_t thread)
 	if (!try_cas(&target->interrupt, &seen, quiet | INTERRUPT_PENDING))
 		return seen == (quiet | INTERRUPT_PENDING) ? 0 : ESRCH;
 
-	/* If these are torn, the thread has moved on and has seen the flag. */
-	wake.slot = load_ordered(&target->blocked.slot);
-	wake.queue = load_relaxed(&target->blocked.queue);
-	wake.ticket = load_relaxed(&target->blocked.ticket);
-	if (wake.slot)
-		queue_wake(thread_self(), &wake);
+	queue_kick(thread_self(), &target->blocked, false);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
  *	inflate.c		biased or thin -> inflated
  *	enter.c, entry.c	spinning, then queueing; in order, fair.c
  *	loan.c, lend.c		inflated -> thin and back, while entrants give way
- *	wait.c, cond.c		wait and notify
+ *	wait.c, notify.c	wait and notify; on conditions, cond.c
  *	exit.c, deflate.c	release, and inflated -> neutral
  */
 #ifndef OBJMON_MONITOR_H
@@ -86,6 +86,12 @@ static inline bool record_holds(const struct objmon_record *record, const objmon
 	       ((uintptr_t)m | kind);
 }
 
+static inline void record_vacate(struct objmon_record *record)
+{
+	record->depth = 0;
+	objmon_record_set(record, 0);
+}
+
 static inline void record_set_depth(struct objmon_record *record, u32 depth)
 {
 	uintptr_t object = load_relaxed(&record->object) & ~(uintptr_t)OBJMON_RECORD_NESTED;
@@ -159,6 +165,7 @@ bool record_adopt(struct thread *self, struct slot *slot, unsigned int mode);
 /* hold.c */
 struct hold hold_find(struct thread *self, objmon_t *m, unsigned int mode);
 u64 hold_depth(struct hold hold);
+bool hold_owner_died(struct hold hold);
 void hold_deepen(struct thread *self, objmon_t *m, struct hold hold, unsigned int mode);
 void hold_exit(struct thread *self, objmon_t *m, struct hold hold);
 

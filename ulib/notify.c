@@ -29,8 +29,7 @@ static void send_deferred(struct thread *self, struct slot *slot)
 	struct objmon_wake wake = { .slot = slot->item.index };
 
 	notify_take_deferred(slot, &wake);
-	if (wake_is_needed(&wake))
-		queue_wake(self, &wake);
+	queue_wake_if_needed(self, &wake);
 }
 
 /* Returns false if @waiter had timed out, or been interrupted. */

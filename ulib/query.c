@@ -21,9 +21,7 @@ bool objmon_held(objmon_t *m)
 
 bool objmon_owner_died(objmon_t *m)
 {
-	struct slot *slot = hold_find(thread_self(), m, 0).slot;
-
-	return slot && slot->owner_died;
+	return hold_owner_died(hold_find(thread_self(), m, 0));
 }
 
 unsigned int objmon_queue_length(objmon_t *m)

@@ -48,6 +48,18 @@ void queue_wake(struct thread *self, struct objmon_wake *wake)
 	wake_clear(wake);
 }
 
+/* If @place is torn, its thread has moved on, and has seen why it is wanted. */
+void queue_kick(struct thread *self, const struct blocked *place, bool as_entrant)
+{
+	struct objmon_wake wake = { .slot = load_ordered(&place->slot),
+				    .flags = OBJMON_WAKE_TICKET };
+
+	wake.queue = as_entrant ? OBJMON_ENTRY_QUEUE : load_relaxed(&place->queue);
+	wake.ticket = load_relaxed(&place->ticket);
+	if (wake.slot)
+		queue_wake(self, &wake);
+}
+
 void queue_note_sleep(struct thread *self)
 {
 	count(self, OBJMON_COUNT_SLEPT);

@@ -15,6 +15,8 @@ void queue_sleep(struct thread *self, struct objmon_sleep *sleep, const struct t
 
 /* Tell interrupts and debuggers where @self is blocked. */
 void queue_publish(struct thread *self, const struct blocked *where);
+/* Wake whoever is blocked at @place; or at its entry queue, where a notify may have moved it. */
+void queue_kick(struct thread *self, const struct blocked *place, bool as_entrant);
 
 static inline bool wake_is_needed(const struct objmon_wake *wake)
 {
@@ -31,6 +33,12 @@ void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routin
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 #pragma GCC visibility pop
 
+static inline void queue_wake_if_needed(struct thread *self, struct objmon_wake *wake)
+{
+	if (wake_is_needed(wake))
+		queue_wake(self, wake);
+}
+
 /* backend_kernel.c */
 void kernel_start(struct process *fresh);
 void kernel_stop(struct process *unused);
@@ -41,6 +49,8 @@ int kernel_descriptor(void);
 int kernel_call(unsigned long command, void *arg);
 
 /* backend_futex.c */
+long futex_wait(u32 *word, u32 expected, u64 deadline, bool realtime);
+long futex_wake(u32 *word, bool global);
 void futex_sleep(const struct objmon_sleep *sleep);
 /* For a ring to wait on @sleeper->woken. Returns false, with nothing queued, if a check fails. */
 bool futex_enqueue(struct objmon_sleeper *sleeper, const struct objmon_sleep *sleep);

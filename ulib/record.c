@@ -54,8 +54,7 @@ void record_clear(struct objmon_record *record)
 
 	if (flag)
 		cas(&record->flag, flag, 0);
-	record->depth = 0;
-	objmon_record_set(record, 0);
+	record_vacate(record);
 }
 
 /*
@@ -70,8 +69,7 @@ bool record_adopt(struct thread *self, struct slot *slot, unsigned int mode)
 
 	if (record_verdict(record) != slot->item.index || !cas(&record->flag, slot->item.index, 0))
 		return false;
-	record->depth = 0;
-	objmon_record_set(record, 0);
+	record_vacate(record);
 	if (!cas(&slot->owner, identity | OWNER_UNAWARE, identity))
 		return false;
 

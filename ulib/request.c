@@ -255,8 +255,7 @@ static int begin_wait(struct objmon_task *task, const struct objmon_call *call)
 		return err;
 
 	/* The next owner should not have to wait for the ring to be submitted. */
-	if (wake_is_needed(&wait->sleep.wake))
-		queue_wake(task->thread, &wait->sleep.wake);
+	queue_wake_if_needed(task->thread, &wait->sleep.wake);
 	publish(task, wait->slot, wait->sleep.queue, wait->sleep.ticket);
 	return 0;
 }
@@ -327,18 +326,6 @@ int objmon_request_resume(objmon_task_t *task, int outcome, struct objmon_step *
 	return run(task, refused, step);
 }
 
-/* If the place is torn, the request has moved on, and has seen its status. */
-static void kick(struct thread *self, const struct blocked *place, bool as_entrant)
-{
-	struct objmon_wake wake = { .slot = load_ordered(&place->slot),
-				    .flags = OBJMON_WAKE_TICKET };
-
-	wake.queue = as_entrant ? OBJMON_ENTRY_QUEUE : load_relaxed(&place->queue);
-	wake.ticket = load_relaxed(&place->ticket);
-	if (wake.slot)
-		queue_wake(self, &wake);
-}
-
 int objmon_request_cancel(objmon_task_t *task)
 {
 	/* Once cancelled, the task may be destroyed. Thread records are never freed. */
@@ -349,7 +336,7 @@ int objmon_request_cancel(objmon_task_t *task)
 	if (!try_cas(&task->request.status, &status, REQUEST_CANCELLED))
 		return status == REQUEST_NONE ? ENOENT : 0;
 	race_window();
-	kick(self, place, false);
+	queue_kick(self, place, false);
 	return 0;
 }
 
@@ -362,8 +349,8 @@ int objmon_request_abandon(objmon_task_t *task)
 	store_ordered(&task->request.status, REQUEST_CANCELLED);
 
 	/* A ring takes time to close, and until then its step could swallow a wake-up. */
-	kick(task->thread, &task->thread->blocked, false);
-	kick(task->thread, &task->thread->blocked, true);
+	queue_kick(task->thread, &task->thread->blocked, false);
+	queue_kick(task->thread, &task->thread->blocked, true);
 	step_retire(&task->request);
 
 	if (!advance(task))

@@ -122,4 +122,12 @@ static inline void slot_unlist(struct slot *slot)
 	slot->held_link = NULL;
 }
 
+static inline void slot_disown(struct slot *slot)
+{
+	slot_unlist(slot);
+	slot->depth = 0;
+	slot->owner_died = false;
+	store_relaxed(&slot->owner, 0);
+}
+
 #endif /* OBJMON_SLOT_H */

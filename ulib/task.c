@@ -51,8 +51,6 @@ static bool begin_call(objmon_task_t *task, void *site)
 	return true;
 }
 
-#define CALLER __builtin_return_address(0)
-
 static int enter_until(objmon_task_t *task, objmon_t *m, const struct timespec *deadline,
 		       void *site)
 {
@@ -154,7 +152,5 @@ bool objmon_task_held(objmon_task_t *task, objmon_t *m)
 
 bool objmon_task_owner_died(objmon_task_t *task, objmon_t *m)
 {
-	struct slot *slot = hold_find(task->thread, m, 0).slot;
-
-	return slot && slot->owner_died;
+	return hold_owner_died(hold_find(task->thread, m, 0));
 }

@@ -6,6 +6,7 @@
 #include <objmon/runtime.h>
 
 #include "process.h"
+#include "waiter.h"
 
 /* Copies of the library that one thread can use with its inline paths. */
 #define THREAD_COPIES 4
@@ -20,23 +21,6 @@ enum thread_state {
 	THREAD_RUNNING,
 	THREAD_ENDED, /* kept for the records that it ended holding */
 	THREAD_VANISHED, /* left behind by fork() */
-};
-
-enum waiter_state {
-	WAITER_AWAKE, /* spinning: a notify need only tell it */
-	WAITER_ASLEEP, /* a notify must move it to the entry queue */
-	WAITER_NOTIFIED, /* from AWAKE */
-	WAITER_MOVED, /* from ASLEEP; the notifier counted it as an entrant */
-	WAITER_LEFT, /* timed out or interrupted first */
-};
-
-/* A thread's place in a wait set, or in a fair monitor's line. */
-struct waiter {
-	struct waiter *next, *prev; /* a ring, guarded as its head is */
-	struct slot *set; /* the wait set, while in one */
-	u64 ticket;
-	u64 moved_at; /* when it became WAITER_MOVED */
-	u32 state;
 };
 
 /* Where a thread is blocked: for interrupts, and for debuggers. */
@@ -145,7 +129,7 @@ static inline struct thread *thread_called_from(void *site)
 }
 
 /* A macro, so that the address is that of the public function's caller. */
-#define thread_calling() thread_called_from(__builtin_return_address(0))
+#define thread_calling() thread_called_from(CALLER)
 
 /* May @self hold monitors through its records, with no fence at exit? */
 static inline bool thread_uses_records(const struct thread *self)
@@ -162,30 +146,6 @@ static inline u64 thread_serial(struct thread *self)
 static inline void count(struct thread *self, enum objmon_counter counter)
 {
 	store_relaxed(&self->counters[counter], self->counters[counter] + 1);
-}
-
-static inline void ring_append(struct waiter **first, struct waiter *waiter)
-{
-	if (!*first) {
-		waiter->prev = waiter;
-		*first = waiter;
-	}
-	waiter->next = *first;
-	waiter->prev = (*first)->prev;
-	waiter->prev->next = waiter;
-	waiter->next->prev = waiter;
-}
-
-static inline void ring_remove(struct waiter **first, struct waiter *waiter)
-{
-	if (waiter->next == waiter) {
-		*first = NULL;
-		return;
-	}
-	waiter->prev->next = waiter->next;
-	waiter->next->prev = waiter->prev;
-	if (*first == waiter)
-		*first = waiter->next;
 }
 
 #endif /* OBJMON_THREAD_H */

@@ -107,8 +107,7 @@ void wait_end(struct wait *wait)
 
 static void send_wake(struct wait *wait)
 {
-	if (wake_is_needed(&wait->sleep.wake))
-		queue_wake(wait->self, &wait->sleep.wake);
+	queue_wake_if_needed(wait->self, &wait->sleep.wake);
 }
 
 static bool spin_for_notify(struct wait *wait, const struct terms *terms)

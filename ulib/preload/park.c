@@ -5,8 +5,6 @@
  * cancellation unwinds it from inside the system call, where it must hold
  * nothing that its cleanup handler does not know of.
  */
-#include <linux/futex.h>
-
 #include "observe.h"
 #include "preload.h"
 #include "spin.h"
@@ -62,7 +60,6 @@ static bool spin_for_release(struct park *park)
 static int sleep_once(struct slot *slot, u32 wakes, const struct terms *terms)
 {
 	bool realtime = terms->mode & MODE_REALTIME;
-	struct timespec deadline = to_timespec(terms->deadline);
 	struct objmon_sleep sleep = {
 		.wake.slot = slot->item.index,
 		.queue = PARK_QUEUE,
@@ -73,10 +70,7 @@ static int sleep_once(struct slot *slot, u32 wakes, const struct terms *terms)
 	long err = kernel_call(OBJMON_IOC_SLEEP, &sleep);
 
 	if (err == -ENODEV)
-		err = sys(futex, (long)&slot->wakes,
-			  FUTEX_WAIT_BITSET_PRIVATE | (realtime ? FUTEX_CLOCK_REALTIME : 0), wakes,
-			  terms->deadline == OBJMON_NEVER ? 0 : (long)&deadline, 0,
-			  FUTEX_BITSET_MATCH_ANY);
+		err = futex_wait(&slot->wakes, wakes, terms->deadline, realtime);
 	return err == -ETIMEDOUT ? ETIMEDOUT : 0;
 }
 
@@ -90,7 +84,7 @@ static void wake(struct slot *slot, u32 flags)
 
 	fetch_add(&slot->wakes, 1);
 	if (kernel_call(OBJMON_IOC_WAKE, &request) == -ENODEV)
-		sys(futex, (long)&slot->wakes, FUTEX_WAKE_PRIVATE, 1);
+		futex_wake(&slot->wakes, false);
 }
 
 /* Returns false if it has been released; else @wakes is what to sleep on. */

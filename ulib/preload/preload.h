@@ -15,7 +15,6 @@
 #include "queue.h"
 
 #define EXPORT __attribute__((__visibility__("default")))
-#define CALLER __builtin_return_address(0)
 
 /**
  * struct mutex - our view of a pthread_mutex_t
