@@ -5,9 +5,14 @@
 /* @m's word, once no thin lock hides its slot. */
 static u64 word_at_rest(struct thread *self, objmon_t *m)
 {
-	u64 word = word_read(m);
+	for (unsigned int attempts = 0;; back_off(&attempts)) {
+		u64 word = word_read(m);
 
-	return loan_beneath(m, word) ? loan_recall(self, m) : word;
+		/* In a child, what comes back may be a header. */
+		if (!loan_beneath(m, word))
+			return word;
+		inflate_other(self, m, word, OBJMON_CAUSE_CONTENTION);
+	}
 }
 
 /* Where @m's header is kept. */

@@ -50,10 +50,12 @@ u32 record_verdict(struct objmon_record *record)
 /* Vacate a record that no word depends on. */
 void record_clear(struct objmon_record *record)
 {
-	u32 flag = record_verdict(record);
+	u32 flag;
 
-	if (flag)
-		cas(&record->flag, flag, 0);
+	/* A thread that is exiting for ours may void it meanwhile. */
+	do
+		flag = record_verdict(record);
+	while (flag && !cas(&record->flag, flag, 0));
 	record_vacate(record);
 }
 

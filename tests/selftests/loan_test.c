@@ -196,6 +196,37 @@ TEST_F(loan, collector_in_a_child_finds_the_header)
 	EXPECT_EQ(0, objmon_exit(&self->m));
 }
 
+static int begin_exit(void *m)
+{
+	objmon_record_set(objmon_home(objmon_current_view, m), 0);
+	return 0;
+}
+
+static int finish_exit(void *arg)
+{
+	objmon_t *m = arg;
+
+	objmon_restore(m, objmon_home(objmon_current_view, &m->word)->displaced);
+	return 0;
+}
+
+static int age_idle(void *m)
+{
+	return objmon_raise_age(m) != 1 || !is_deflated(m);
+}
+
+TEST_F(loan, collector_in_a_child_finishes_a_vanished_borrowers_exit)
+{
+	struct actor *borrower = actor_new();
+
+	objmon_exit(&self->m);
+	ASSERT_EQ(OBJMON_STATE_THIN, actor_do(borrower, borrow, &self->m));
+	actor_do(borrower, begin_exit, &self->m);
+	EXPECT_EQ(0, run_forked(age_idle, &self->m));
+	actor_do(borrower, finish_exit, &self->m);
+	actor_end(borrower);
+}
+
 TEST_F(loan, collector_finds_the_header_and_the_lender)
 {
 	objmon_t moved;
