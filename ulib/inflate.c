@@ -69,9 +69,8 @@ static struct slot *handshake(struct thread *self, struct slot *slot, objmon_t *
 	if (!install(slot, m, word, header, owner))
 		goto withdraw;
 
-	if (before) {
+	if (before)
 		record_vacate(record);
-	}
 	store_release(&record->flag, before ? 0 : slot->item.index);
 	if (before)
 		thread_put(holder);
