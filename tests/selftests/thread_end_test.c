@@ -180,4 +180,18 @@ TEST(a_cancelled_thread_releases_its_monitors)
 	EXPECT_TRUE(visit_and_ask(&m));
 }
 
+TEST(a_death_shows_until_a_wait_really_releases)
+{
+	objmon_t m = OBJMON_INIT;
+
+	in_thread(step_enter, &m);
+	objmon_enter(&m);
+	objmon_interrupt(objmon_self());
+	EXPECT_EQ(EINTR, objmon_wait(&m));
+	EXPECT_TRUE(objmon_owner_died(&m));
+	wait_briefly(&m);
+	EXPECT_FALSE(objmon_owner_died(&m));
+	EXPECT_EQ(0, objmon_exit(&m));
+}
+
 TEST_HARNESS_MAIN

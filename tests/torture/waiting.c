@@ -13,11 +13,13 @@ static void wait_on(struct cell *cell, uint64_t deadline)
 	unsigned int set = any_set();
 	struct ledger *ledger = &cell->ledgers[set];
 	struct ledger_line *line;
+	bool inherited;
 	int err;
 
 	if (!ledger_has_room(ledger, DEED_WAIT))
 		return;
 	line = ledger_wait(ledger, deadline);
+	inherited = call_owner_died(cell);
 	cell_disclaim(cell);
 	poke(&me->set, set);
 	poke(&me->parked, deadline == ENDLESS ? me->waits : 0);
@@ -25,6 +27,9 @@ static void wait_on(struct cell *cell, uint64_t deadline)
 	err = call_wait(cell, set, deadline);
 
 	poke(&me->parked, 0);
+	/* A pending interrupt ends it before it releases, so that death still shows. */
+	if (inherited && err == EINTR)
+		cell->orphaned |= call_owner_died(cell);
 	cell_claim(cell);
 	check_depth(cell);
 	ledger_woke(ledger, line, err);
