@@ -169,10 +169,10 @@ void *request_make(struct caller *caller, enum call call, union request *req, re
 		*allowed = RESULT(EFAULT);
 		return roll_among(dice, bad);
 	}
-	/* It holds zeroes, or the answer to a hello. */
+	/* It holds zeroes, or the answer to a hello, which can read as a barrier on init. */
 	if (roll_one_in(dice, 32)) {
 		*allowed = RESULT(0) | RESULT(EFAULT) | RESULT(EINVAL) | RESULT(EPROTO) |
-			   RESULT(ETIMEDOUT) | RESULT(EINTR);
+			   RESULT(ETIMEDOUT) | RESULT(EINTR) | RESULT(ESRCH);
 		return shifting;
 	}
 	*allowed = results_of(call, req);

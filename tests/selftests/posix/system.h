@@ -68,8 +68,11 @@ static int close_everything_under_sleepers(void *unused __maybe_unused)
 	gather(&gate, &waiter, 1);
 
 	closefrom(STDERR_FILENO + 1);
+	/* dup2() refuses a number that an open() is taking, so leave the sleepers none. */
+	await_asleep(&blocked);
+	await_asleep(&waiter);
 	file = memfd_create("innocent", 0);
-	for (int fd = file + 1; fd < DESCRIPTORS; fd++)
+	for (int fd = DESCRIPTORS - 1; fd > STDERR_FILENO; fd--)
 		CHECK(dup2(file, fd) == fd);
 
 	CHECK(!unlock(&plain) && !finish(&blocked));
@@ -79,7 +82,7 @@ static int close_everything_under_sleepers(void *unused __maybe_unused)
 	admit(&gate, 1);
 	CHECK(!finish(&waiter));
 
-	for (int fd = file; fd < DESCRIPTORS; fd++)
+	for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
 		CHECK(!fstat(fd, &status) && S_ISREG(status.st_mode) && !status.st_size);
 	return 0;
 }
