@@ -14,10 +14,19 @@ static bool one_in(unsigned int odds)
 	return scramble(state++) % odds == 0;
 }
 
+/* On a busy machine each yield costs a time slice, so run for as long again after it. */
 void race_window(void)
 {
-	if (one_in(YIELD_ONE_IN))
-		sys(sched_yield, 0);
+	static __thread u64 next __attribute__((tls_model("initial-exec")));
+	u64 began;
+
+	if (!one_in(YIELD_ONE_IN))
+		return;
+	began = now_ns();
+	if (began < next)
+		return;
+	sys(sched_yield, 0);
+	next = 2 * now_ns() - began;
 }
 
 bool chaos_fails(void)

@@ -148,6 +148,7 @@ static int count_queued_on_one_cpu(void *unused)
 
 TEST(only_the_allowed_number_of_threads_spin)
 {
+	SKIP_IF(run_is("chaos"), "this build gives way at random, instead of spinning");
 	EXPECT_EQ(1, run_child("OBJMON_SPIN=1000000 OBJMON_SPINNERS=1", count_queued, NULL).status);
 	EXPECT_EQ(2, run_child("OBJMON_SPIN=1000000 OBJMON_SPINNERS=0", count_queued, NULL).status);
 	EXPECT_EQ(2, run_child("OBJMON_SPIN=1000000", count_queued_on_one_cpu, NULL).status);
