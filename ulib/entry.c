@@ -15,7 +15,6 @@
 #include "spin.h"
 
 #define OVERDUE_NS NSEC_PER_MSEC
-#define OFFER_NS NSEC_PER_MSEC
 
 bool entry_is_overdue(const struct slot *slot)
 {

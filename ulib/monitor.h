@@ -23,6 +23,8 @@
 
 /* What an entrant takes back when it stops answering for the monitor. */
 #define MARK_ANSWERED (OBJMON_MARK_HEIR | OBJMON_MARK_LENT)
+/* How long a reservation keeps newcomers out. */
+#define OFFER_NS NSEC_PER_MSEC
 /* How long to rely on an heir, which a signal handler may have caught. */
 #define LEASE_NS (50 * NSEC_PER_MSEC)
 

@@ -45,7 +45,7 @@ struct slot {
 	u64 broadcast_at; /* guarded: the last notify of several sleepers */
 	u64 brisk_until; /* guarded: another is expected by then */
 	u32 wakes; /* atomic; never reset. Entrants sleep only if unchanged */
-	u32 turns; /* hint: counts enters, for a lender to watch */
+	u32 turns; /* guarded, but a lender watches it: counts enters */
 	u32 crowded; /* hint: loans that may go unused before lenders are wary again */
 	u32 line_length;
 	struct waiter *line; /* a fair monitor's entrants, in order */

@@ -243,11 +243,25 @@ int objmon_cond_wait_until(objmon_cond_t *c, objmon_t *m, const struct timespec 
 	return wait_until(thread_calling(), m, c, deadline);
 }
 
+/* Returns false if the caller got back in before anyone else. */
+static bool stand_aside(struct wait *wait)
+{
+	u32 turns = load_relaxed(&wait->slot->turns);
+
+	fetch_or(&slot_object(wait->slot)->word, OBJMON_MARK_RESERVED);
+	step_out(wait);
+	send_wake(wait);
+	reenter(wait, false);
+	step_in(wait);
+	return load_relaxed(&wait->slot->turns) != turns + 1;
+}
+
 int objmon_yield(objmon_t *m)
 {
 	struct thread *self = thread_calling();
 	struct hold hold = hold_find(self, m, 0);
 	struct wait wait;
+	u64 lapse;
 
 	if (!hold.slot && !hold.record)
 		return EPERM;
@@ -256,10 +270,10 @@ int objmon_yield(objmon_t *m)
 
 	wait = (struct wait){ .self = self };
 	wait.slot = inflate_own(self, m, 0, OBJMON_CAUSE_CONTENTION);
-	fetch_or(&m->word, OBJMON_MARK_RESERVED);
-	step_out(&wait);
-	send_wake(&wait);
-	reenter(&wait, false);
-	step_in(&wait);
+	/* Any entrant that has slept may claim a reservation, and a signal makes us one. */
+	lapse = now_ns() + OFFER_NS;
+	while (!stand_aside(&wait) && now_ns() < lapse &&
+	       OBJMON_GET(ENTRANTS, word_read(slot_object(wait.slot))))
+		continue;
 	return 0;
 }
