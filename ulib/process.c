@@ -73,6 +73,20 @@ static void process_destroy(struct process *unused)
 	sys(munmap, (long)unused, sizeof(*unused));
 }
 
+/*
+ * Threads that are past this point read the pointer plainly, so only one may try
+ * to write it. It is elected by process id, in case a fork leaves it behind.
+ */
+static void publish(struct process *shared)
+{
+	static int publisher;
+	int pid = (int)sys(getpid, 0);
+
+	for (unsigned int attempts = 0; !load_acquire(&process); back_off(&attempts))
+		if (xchg(&publisher, pid) != pid)
+			store_release(&process, shared);
+}
+
 void process_start(void)
 {
 	struct process **anchor, *shared;
@@ -96,9 +110,7 @@ void process_start(void)
 		    decimal(shared->layout), " and ", decimal(PROCESS_LAYOUT));
 		_exit(EXIT_BAD_SETTING);
 	}
-	/* Not a store: threads that are past this point read it plainly. */
-	if (!load_acquire(&process))
-		cas(&process, NULL, shared);
+	publish(shared);
 	errno = saved;
 }
 
