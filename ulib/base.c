@@ -44,6 +44,16 @@ void *map_pages_nofail(size_t size)
 	}
 }
 
+/* Through libc, and in whole pages, or ThreadSanitizer takes their next use for a race. */
+void unmap_pages(void *pages, size_t size)
+{
+	size_t page = getpagesize();
+	int saved = errno;
+
+	munmap(pages, (size + page - 1) & -page);
+	errno = saved;
+}
+
 /* It ends by sleeping, since a yield never reaches a lower priority. */
 void back_off(unsigned int *attempts)
 {

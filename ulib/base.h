@@ -96,6 +96,7 @@ long sys_call(long number, const long args[6]);
 void *map_pages(size_t size);
 /* The same; short of memory, it backs off until there is some. */
 void *map_pages_nofail(size_t size);
+void unmap_pages(void *pages, size_t size);
 
 /* Wait a moment for another thread's next few steps; longer each time. */
 void back_off(unsigned int *attempts);

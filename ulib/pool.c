@@ -43,7 +43,7 @@ static bool map_chunk(char **chunk, size_t size)
 		return true;
 	pages = map_pages(size);
 	if (pages && !cas(chunk, NULL, pages))
-		sys(munmap, (long)pages, (long)size);
+		unmap_pages(pages, size);
 	return pages;
 }
 

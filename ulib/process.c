@@ -69,8 +69,8 @@ static struct process *process_create(void)
 static void process_destroy(struct process *unused)
 {
 	kernel_stop(unused);
-	sys(munmap, (long)unused->transient, sizeof(*unused->transient));
-	sys(munmap, (long)unused, sizeof(*unused));
+	unmap_pages(unused->transient, sizeof(*unused->transient));
+	unmap_pages(unused, sizeof(*unused));
 }
 
 /*

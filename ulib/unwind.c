@@ -6,17 +6,15 @@
  */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "monitor.h"
 
 #define FIRST_SIZE 256
 
-/* The C library's call, so that a sanitizer knows the addresses are free. */
 static void unmap_saved(struct thread *thread)
 {
 	if (thread->saved)
-		munmap(thread->saved, thread->saved_size * sizeof(*thread->saved));
+		unmap_pages(thread->saved, thread->saved_size * sizeof(*thread->saved));
 }
 
 void unwind_free(struct thread *thread)
