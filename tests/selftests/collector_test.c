@@ -76,13 +76,7 @@ FIXTURE_VARIANT(heap)
 	enum start start;
 };
 
-START_VARIANT(heap, fresh, START_FRESH);
-START_VARIANT(heap, biased, START_BIASED);
-START_VARIANT(heap, foreign, START_FOREIGN);
-START_VARIANT(heap, orphaned, START_ORPHANED);
-START_VARIANT(heap, neutral, START_NEUTRAL);
-START_VARIANT(heap, hot, START_HOT);
-START_VARIANT(heap, inflated, START_INFLATED);
+START_VARIANTS(heap);
 
 FIXTURE_SETUP(heap)
 {

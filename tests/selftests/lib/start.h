@@ -44,6 +44,17 @@ static inline bool is_deflated(const objmon_t *m)
 		state                       \
 	}
 
+/* clang-format off */
+#define START_VARIANTS(fixture)						\
+	START_VARIANT(fixture, fresh, START_FRESH);			\
+	START_VARIANT(fixture, biased, START_BIASED);			\
+	START_VARIANT(fixture, foreign, START_FOREIGN);			\
+	START_VARIANT(fixture, orphaned, START_ORPHANED);		\
+	START_VARIANT(fixture, neutral, START_NEUTRAL);			\
+	START_VARIANT(fixture, hot, START_HOT);				\
+	START_VARIANT(fixture, inflated, START_INFLATED)
+/* clang-format on */
+
 /*
  * A fixture whose tests run from every start, on the monitor self->m. A test
  * must leave it free.
@@ -65,13 +76,7 @@ static inline bool is_deflated(const objmon_t *m)
 		if (_metadata->exit_code == KSFT_PASS)			\
 			subject_finish(&self->subject);			\
 	}								\
-	START_VARIANT(fixture, fresh, START_FRESH);			\
-	START_VARIANT(fixture, biased, START_BIASED);			\
-	START_VARIANT(fixture, foreign, START_FOREIGN);			\
-	START_VARIANT(fixture, orphaned, START_ORPHANED);		\
-	START_VARIANT(fixture, neutral, START_NEUTRAL);			\
-	START_VARIANT(fixture, hot, START_HOT);				\
-	START_VARIANT(fixture, inflated, START_INFLATED)
+	START_VARIANTS(fixture)
 /* clang-format on */
 
 #endif /* SELFTESTS_START_H */
