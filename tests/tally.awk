@@ -90,7 +90,7 @@ program != "" && /^#/ { nested(substr($0, 3)); next }
 
 END {
 	if (program != "")
-		fail(program ": never ended")
+		fail(program ": never ended, " systime() - began " s after it began")
 	else if (status != "0")
 		fail(run ": exit status " status)
 	else if (programs == 0 || programs != planned)
