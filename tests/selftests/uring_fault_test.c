@@ -14,19 +14,12 @@ static void ring_replace(struct io_uring *ring, unsigned int flags)
 	ring_open(ring, flags);
 }
 
-/* The caller holds @m, with @task and then @actor queued for it. */
-static void queue_both(struct io_uring *ring, objmon_task_t *task, struct actor *actor, objmon_t *m)
-{
-	objmon_enter(m);
-	CHECK(ring_enter(ring, task, m, NULL) == EINPROGRESS);
-	ring_settle(ring);
-	actor_queue(actor, step_visit, m);
-}
-
 TEST_F(fault, a_thread_gets_past_a_request_whose_ring_closed_before_or_after_its_wake_up)
 {
 	for (int woken = 0; woken < 2; woken++) {
-		queue_both(&self->ring, self->task, self->actor, &self->m);
+		objmon_enter(&self->m);
+		ring_queue(&self->ring, self->task, &self->m);
+		actor_queue(self->actor, step_visit, &self->m);
 		if (woken)
 			objmon_exit(&self->m);
 		ring_replace(&self->ring, variant->flags);
@@ -48,8 +41,7 @@ static int step_exit_before_two(void *m)
 TEST_F(fault, a_loop_that_blocks_gets_past_its_own_request)
 {
 	actor_do(self->actor, step_enter, &self->m);
-	ASSERT_EQ(EINPROGRESS, ring_enter(&self->ring, self->task, &self->m, NULL));
-	ring_settle(&self->ring);
+	ring_queue(&self->ring, self->task, &self->m);
 	actor_begin(self->actor, step_exit_before_two, &self->m);
 	EXPECT_EQ(0, step_visit(&self->m));
 	EXPECT_EQ(0, actor_result(self->actor));
@@ -60,14 +52,12 @@ TEST_F(fault, a_loop_that_blocks_gets_past_its_own_request)
 TEST_F(fault, an_abandoned_enter_leaves_its_turn_to_the_next_and_the_task_fit_for_use)
 {
 	objmon_enter(&self->m);
-	ASSERT_EQ(EINPROGRESS, ring_enter(&self->ring, self->task, &self->m, NULL));
-	ring_settle(&self->ring);
+	ring_queue(&self->ring, self->task, &self->m);
 	ring_replace(&self->ring, variant->flags);
 	EXPECT_EQ(ECANCELED, objmon_uring_abandon(self->task));
 	EXPECT_EQ(0, objmon_queue_length(&self->m));
 
-	ASSERT_EQ(EINPROGRESS, ring_enter(&self->ring, self->task, &self->m, NULL));
-	ring_settle(&self->ring);
+	ring_queue(&self->ring, self->task, &self->m);
 	objmon_exit(&self->m);
 	EXPECT_EQ(0, ring_result(&self->ring, self->task));
 	EXPECT_EQ(0, objmon_task_exit(self->task, &self->m));
@@ -101,8 +91,7 @@ TEST_F(fault, a_request_inherits_from_an_owner_that_ends)
 	struct actor *owner = actor_new();
 
 	actor_do(owner, step_enter, &self->m);
-	ASSERT_EQ(EINPROGRESS, ring_enter(&self->ring, self->task, &self->m, NULL));
-	ring_settle(&self->ring);
+	ring_queue(&self->ring, self->task, &self->m);
 	actor_end(owner);
 	EXPECT_EQ(0, ring_result(&self->ring, self->task));
 	EXPECT_TRUE(objmon_task_owner_died(self->task, &self->m));
@@ -120,8 +109,7 @@ static int step_begin_wait(void *arg)
 	struct scene *scene = arg;
 
 	scene->task = task_new();
-	CHECK(!objmon_task_enter(scene->task, &scene->m));
-	CHECK(ring_wait(&scene->ring, scene->task, &scene->m, NULL) == EINPROGRESS);
+	ring_begin_wait(&scene->ring, scene->task, &scene->m);
 	return 0;
 }
 
@@ -147,7 +135,7 @@ TEST(a_request_outlives_the_thread_that_submitted_it)
 
 	SKIP_UNLESS_RINGS();
 	ring_open(&scene.ring, 0);
-	run_threads(1, step_submit_wait, &scene);
+	ASSERT_EQ(0, in_thread(step_submit_wait, &scene));
 	EXPECT_EQ(0, notify_and_finish(&scene));
 }
 

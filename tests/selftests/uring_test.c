@@ -62,7 +62,7 @@ TEST_F(request, an_enter_ends_at_its_deadline_or_its_cancel_and_leaves_the_queue
 
 	ASSERT_EQ(0, objmon_task_enter(self->other, &self->m));
 	result = ring_enter(&self->ring, self->task, &self->m, &deadline);
-	EXPECT_EQ(ETIMEDOUT, result == EINPROGRESS ? ring_result(&self->ring, self->task) : result);
+	EXPECT_EQ(ETIMEDOUT, ring_outcome(&self->ring, self->task, result));
 	EXPECT_TRUE(has_passed(&deadline));
 
 	deadline = in_ms(1000000);
@@ -80,18 +80,12 @@ TEST_F(request, an_enter_ends_at_its_deadline_or_its_cancel_and_leaves_the_queue
 	EXPECT_EQ(0, objmon_task_exit(self->other, &self->m));
 }
 
-static void start_wait(struct io_uring *ring, objmon_task_t *task, objmon_t *m,
-		       const struct timespec *deadline)
-{
-	CHECK(!objmon_task_enter(task, m) && ring_wait(ring, task, m, deadline) == EINPROGRESS);
-}
-
 TEST_F(request, a_wait_releases_every_level_and_notify_takes_the_longest_waiter)
 {
 	ASSERT_EQ(0, objmon_task_enter(self->task, &self->m));
-	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->task, &self->m);
 	actor_wait(self->actor, step_wait_and_exit, &self->m);
-	start_wait(&self->ring, self->other, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->other, &self->m);
 	ring_settle(&self->ring);
 
 	objmon_synchronized(&self->m, objmon_notify(&self->m));
@@ -113,7 +107,7 @@ TEST_F(request, waits_on_two_monitors_each_get_their_own_notify)
 	objmon_cond_t c = OBJMON_COND_INIT;
 	objmon_t second = OBJMON_INIT;
 
-	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->task, &self->m);
 	ASSERT_EQ(0, objmon_task_enter(self->other, &second));
 	ASSERT_EQ(EINPROGRESS, objmon_uring_cond_wait(&self->ring, self->other, &c, &second, NULL,
 						      (uintptr_t)self->other));
@@ -136,7 +130,7 @@ TEST_F(request, a_wait_that_times_out_or_is_cancelled_ends_only_with_the_monitor
 
 	ASSERT_EQ(0, objmon_task_enter(self->task, &self->m));
 	result = ring_wait(&self->ring, self->task, &self->m, &deadline);
-	EXPECT_EQ(ETIMEDOUT, result == EINPROGRESS ? ring_result(&self->ring, self->task) : result);
+	EXPECT_EQ(ETIMEDOUT, ring_outcome(&self->ring, self->task, result));
 	EXPECT_TRUE(has_passed(&deadline));
 
 	ASSERT_EQ(EINPROGRESS, ring_wait(&self->ring, self->task, &self->m, NULL));
@@ -151,7 +145,7 @@ TEST_F(request, a_wait_that_times_out_or_is_cancelled_ends_only_with_the_monitor
 
 TEST_F(request, a_notify_that_comes_before_the_cancel_is_the_result)
 {
-	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->task, &self->m);
 	ring_settle(&self->ring);
 	objmon_synchronized(&self->m, {
 		objmon_notify(&self->m);
@@ -170,8 +164,7 @@ TEST_F(request, an_enter_cancelled_as_the_owner_exits_ends_once_and_the_thread_g
 		int result;
 
 		actor_do(owner, step_enter, &self->m);
-		ASSERT_EQ(EINPROGRESS, ring_enter(&self->ring, self->task, &self->m, NULL));
-		ring_settle(&self->ring);
+		ring_queue(&self->ring, self->task, &self->m);
 		actor_queue(self->actor, step_visit, &self->m);
 
 		actor_begin(owner, step_exit, &self->m);
@@ -209,7 +202,7 @@ TEST_F(request, a_request_may_finish_on_another_thread_and_ring)
 {
 	struct handover handover = { .task = self->task, .m = &self->m };
 
-	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->task, &self->m);
 	objmon_synchronized(&self->m, objmon_notify(&self->m));
 	ring_next(&self->ring, &handover.cqe);
 	objmon_enter(&self->m);
@@ -234,7 +227,7 @@ TEST_F(request, misuse_is_refused_and_changes_nothing)
 	ring_open(&polled, IORING_SETUP_IOPOLL);
 	EXPECT_EQ(EINVAL, ring_enter(&polled, task, &self->m, NULL));
 
-	start_wait(&self->ring, task, &self->m, NULL);
+	ring_begin_wait(&self->ring, task, &self->m);
 	EXPECT_EQ(EALREADY, ring_enter(&self->ring, task, &self->m, NULL));
 	EXPECT_EQ(EALREADY, objmon_task_enter(task, &self->m));
 	EXPECT_EQ(EALREADY, objmon_task_exit(task, &self->m));
@@ -273,7 +266,7 @@ TEST_F(request, neither_an_interrupt_nor_the_rings_own_cancel_ends_a_wait)
 	struct io_uring_sqe *sqe;
 	struct io_uring_cqe cqe;
 
-	start_wait(&self->ring, self->task, &self->m, NULL);
+	ring_begin_wait(&self->ring, self->task, &self->m);
 	ring_settle(&self->ring);
 	EXPECT_EQ(0, objmon_interrupt(objmon_task_id(self->task)));
 	ring_settle(&self->ring);
@@ -304,7 +297,7 @@ TEST(ten_thousand_waits_on_one_thread_each_end_once)
 	ring_open(&ring, 0);
 	for (int i = 0; i < CROWD; i++) {
 		tasks[i] = task_new();
-		start_wait(&ring, tasks[i], &m, NULL);
+		ring_begin_wait(&ring, tasks[i], &m);
 	}
 	ring_settle(&ring);
 	EXPECT_EQ(threads, read_number("/proc/self/status", "Threads:"));

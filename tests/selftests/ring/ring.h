@@ -66,6 +66,12 @@ static inline int ring_result(struct io_uring *ring, objmon_task_t *task)
 	return result;
 }
 
+/* How a request ends, given the @first result of the call that made it. */
+static inline int ring_outcome(struct io_uring *ring, objmon_task_t *task, int first)
+{
+	return first == EINPROGRESS ? ring_result(ring, task) : first;
+}
+
 /* Returns once every step so far is in the kernel. No request may end meanwhile. */
 static inline void ring_settle(struct io_uring *ring)
 {
@@ -80,6 +86,19 @@ static inline void ring_settle(struct io_uring *ring)
 			CHECK(objmon_uring_complete(ring, io_uring_cqe_get_data(&cqe), &cqe) ==
 			      EINPROGRESS);
 	}
+}
+
+/* Returns once @task sleeps in the entry queue of @m. */
+static inline void ring_queue(struct io_uring *ring, objmon_task_t *task, objmon_t *m)
+{
+	CHECK(ring_enter(ring, task, m, NULL) == EINPROGRESS);
+	ring_settle(ring);
+}
+
+/* Enter @m and begin an endless wait, which is yet to be submitted. */
+static inline void ring_begin_wait(struct io_uring *ring, objmon_task_t *task, objmon_t *m)
+{
+	CHECK(!objmon_task_enter(task, m) && ring_wait(ring, task, m, NULL) == EINPROGRESS);
 }
 
 #define SKIP_UNLESS_RINGS() SKIP_IF(objmon_uring_supported(), "needs io_uring of Linux 6.7")
