@@ -30,7 +30,6 @@ TEST(a_disabled_cancellation_does_not_end_a_wait)
 
 	start(&waiter, wait_uncancellably, &gate);
 	await_arrivals(&gate, 1);
-	ASSERT_EQ(0, unlock(&gate.mutex));
 	ASSERT_EQ(0, pthread_cancel(waiter.thread));
 	await_asleep(&waiter);
 	admit(&gate, 1);
@@ -42,8 +41,7 @@ TEST(a_lock_is_not_a_cancellation_point)
 	struct worker blocked;
 
 	ASSERT_EQ(0, lock(&plain));
-	start(&blocked, lock_and_unlock, &plain);
-	await_asleep(&blocked);
+	start_blocked(&blocked, lock_and_unlock, &plain);
 	ASSERT_EQ(0, pthread_cancel(blocked.thread));
 	await_asleep(&blocked);
 	ASSERT_EQ(0, unlock(&plain));
@@ -79,12 +77,10 @@ TEST(an_asynchronous_cancellation_ends_a_lock)
 	ASSERT_EQ(0, lock(&plain));
 	start(&blocked, block_asynchronously, &plain);
 	await_arrivals(&gate, 1);
-	ASSERT_EQ(0, unlock(&gate.mutex));
 	admit(&gate, 1);
 	AWAIT(peek(&handled));
 	await_asleep(&blocked);
-	start(&next, lock_and_unlock, &plain);
-	await_asleep(&next);
+	start_blocked(&next, lock_and_unlock, &plain);
 
 	ASSERT_EQ(0, pthread_cancel(blocked.thread));
 	ASSERT_EQ(ECANCELED, finish(&blocked));
@@ -155,12 +151,9 @@ TEST(handlers_leave_a_blocked_lock_by_a_jump_and_by_an_exit)
 	handle(SIGUSR1, jump_in_handler);
 	handle(SIGUSR2, exit_in_handler);
 	ASSERT_EQ(0, lock(&plain));
-	start(&jumper, lock_until_jumped_out, &plain);
-	await_asleep(&jumper);
-	start(&quitter, lock, &plain);
-	await_asleep(&quitter);
-	start(&next, lock_and_unlock, &plain);
-	await_asleep(&next);
+	start_blocked(&jumper, lock_until_jumped_out, &plain);
+	start_blocked(&quitter, lock, &plain);
+	start_blocked(&next, lock_and_unlock, &plain);
 
 	ASSERT_EQ(0, pthread_kill(jumper.thread, SIGUSR1));
 	ASSERT_EQ(0, pthread_kill(quitter.thread, SIGUSR2));

@@ -113,7 +113,6 @@ TEST(a_broadcast_passes_a_waiter_that_is_stuck_in_a_handler)
 	gather(&gate, waiters, 2);
 	ASSERT_EQ(0, pthread_kill(waiters[0].thread, SIGUSR1));
 	await_arrivals(&inner_gate, 1);
-	ASSERT_EQ(0, unlock(&inner_gate.mutex));
 	admit(&gate, 2);
 	ASSERT_EQ(0, finish(&waiters[1]));
 	admit(&inner_gate, 1);

@@ -122,8 +122,7 @@ TEST_F(mutex, answers_an_unlock_in_a_child)
 
 	ASSERT_EQ(0, lock(&self->m));
 	ASSERT_EQ(answer, run_forked(unlock_and_reuse, &self->m));
-	start(&blocked, lock_and_unlock, &self->m);
-	await_asleep(&blocked);
+	start_blocked(&blocked, lock_and_unlock, &self->m);
 	ASSERT_EQ(answer, run_forked(unlock_and_reuse, &self->m));
 	ASSERT_EQ(0, unlock(&self->m));
 	ASSERT_EQ(0, finish(&blocked));
@@ -176,8 +175,7 @@ TEST_F(mutex, excludes)
 
 	for (int i = 0; i < COUNTERS; i++)
 		start(&workers[i], count_up, &counter);
-	for (int i = 0; i < COUNTERS; i++)
-		ASSERT_EQ(0, finish(&workers[i]));
+	finish_all(workers, COUNTERS);
 	ASSERT_EQ(COUNTERS * COUNTS, counter.value);
 	ASSERT_EQ(0, pthread_mutex_destroy(&self->m));
 }

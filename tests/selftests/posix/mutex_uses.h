@@ -41,8 +41,7 @@ TEST(timed_lock_takes_the_latest_deadline)
 	struct worker worker;
 
 	ASSERT_EQ(0, lock(&plain));
-	start(&worker, lock_until_the_end_of_time, &plain);
-	await_asleep(&worker);
+	start_blocked(&worker, lock_until_the_end_of_time, &plain);
 	ASSERT_EQ(0, unlock(&plain));
 	ASSERT_EQ(0, finish(&worker));
 }
@@ -160,8 +159,7 @@ TEST(a_handler_locks_while_its_thread_contends_for_another)
 		AWAIT(peek(&handled));
 	}
 	poke(&stop, 1);
-	for (int i = 0; i < 2; i++)
-		ASSERT_EQ(0, finish(&workers[i]));
+	finish_all(workers, 2);
 	ASSERT_EQ(2 * HANDLER_CALLS, guarded_count);
 }
 
@@ -199,8 +197,7 @@ TEST(a_handler_tries_the_mutex_that_its_thread_is_using)
 		}
 	}
 	poke(&stop, 1);
-	for (int i = 0; i < 2; i++)
-		ASSERT_EQ(0, finish(&workers[i]));
+	finish_all(workers, 2);
 	ASSERT_EQ(0, try_and_unlock(&plain));
 }
 

@@ -65,6 +65,12 @@ void await_asleep(struct worker *worker)
 	AWAIT(tid_is_asleep(worker->tid));
 }
 
+void start_blocked(struct worker *worker, step_fn *step, void *arg)
+{
+	start(worker, step, arg);
+	await_asleep(worker);
+}
+
 int finish(struct worker *worker)
 {
 	CHECK(!pthread_join(worker->thread, NULL));
@@ -144,14 +150,19 @@ int pass_gate(void *arg)
 	return unlock(&gate->mutex);
 }
 
+static int arrivals_at(struct gate *gate)
+{
+	int arrived;
+
+	CHECK(!lock(&gate->mutex));
+	arrived = gate->arrived;
+	CHECK(!unlock(&gate->mutex));
+	return arrived;
+}
+
 void await_arrivals(struct gate *gate, int count)
 {
-	for (;; nap()) {
-		CHECK(!lock(&gate->mutex));
-		if (gate->arrived >= count)
-			return;
-		CHECK(!unlock(&gate->mutex));
-	}
+	AWAIT(arrivals_at(gate) >= count);
 }
 
 void gather(struct gate *gate, struct worker *workers, int count)
@@ -160,7 +171,6 @@ void gather(struct gate *gate, struct worker *workers, int count)
 	for (int i = 0; i < count; i++) {
 		start(&workers[i], pass_gate, gate);
 		await_arrivals(gate, i + 1);
-		CHECK(!unlock(&gate->mutex));
 		await_asleep(&workers[i]);
 	}
 }

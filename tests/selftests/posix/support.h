@@ -42,6 +42,8 @@ void handle(int signal, void (*handler)(int));
 
 void start(struct worker *worker, step_fn *step, void *arg);
 void await_asleep(struct worker *worker);
+/* Both of those. */
+void start_blocked(struct worker *worker, step_fn *step, void *arg);
 /* The step's result, or ECANCELED. */
 int finish(struct worker *worker);
 void finish_all(struct worker *workers, int count);
@@ -59,7 +61,7 @@ void init_cond(pthread_cond_t *cond, clockid_t clock, int sharing);
 int pass_gate(void *arg);
 /* Start @count workers, in order, and return once they all sleep at @gate. */
 void gather(struct gate *gate, struct worker *workers, int count);
-/* Returns holding the mutex. */
+/* Returns once @count threads have come to @gate and let go of its mutex. */
 void await_arrivals(struct gate *gate, int count);
 /* Add tickets, and signal for one or broadcast for more. */
 void admit(struct gate *gate, int count);

@@ -43,7 +43,6 @@ TEST(only_wall_clock_deadlines_follow_a_step)
 	start(&waiter, wait_until, &deadline);
 	start(&steady, wait_on_the_monotonic_clock, NULL);
 	await_arrivals(&inner_gate, 1);
-	ASSERT_EQ(0, unlock(&inner_gate.mutex));
 	await_asleep(&locker);
 	await_asleep(&waiter);
 	await_asleep(&steady);
@@ -63,8 +62,7 @@ static int close_everything_under_sleepers(void *unused __maybe_unused)
 	int file;
 
 	CHECK(!lock(&plain));
-	start(&blocked, lock_and_unlock, &plain);
-	await_asleep(&blocked);
+	start_blocked(&blocked, lock_and_unlock, &plain);
 	gather(&gate, &waiter, 1);
 
 	closefrom(STDERR_FILENO + 1);
