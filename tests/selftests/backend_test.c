@@ -40,7 +40,7 @@ static const char *best_backend(void)
 
 TEST(this_run_uses_the_back_end_that_it_claims)
 {
-	const char *claimed = getenv("OBJMON_GUEST") ? "kernel" : getenv("OBJMON_BACKEND");
+	const char *claimed = in_guest() ? "kernel" : getenv("OBJMON_BACKEND");
 
 	NEED_NATIVE_CALLS();
 	check_sleeps_in(claimed ?: best_backend());
@@ -144,15 +144,7 @@ static int check_bystander(void *unused __attribute__((unused)))
 /* Sleepers must survive @disturb, and later ones must work. */
 static void check_survival(objmon_t *m, void (*disturb)(void))
 {
-	struct actor *waiter = new_waiter(step_wait_and_exit, m);
-	struct actor *entrant;
-
-	objmon_enter(m);
-	entrant = new_entrant(step_visit, m);
-	disturb();
-	objmon_notify(m);
-	objmon_exit(m);
-	CHECK(actor_finish(entrant) == 0 && actor_finish(waiter) == 0);
+	check_sleepers_survive(m, disturb);
 	check_sleep_and_wake(m);
 }
 

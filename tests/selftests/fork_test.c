@@ -10,7 +10,7 @@ MONITOR_FIXTURE(monitor);
 /* Neither qemu-user nor ThreadSanitizer lets such a child start threads. */
 static bool child_may_start_threads(void)
 {
-	return !getenv("OBJMON_TEST_EMULATOR") && !run_is("tsan");
+	return !is_emulated() && !run_is("tsan");
 }
 
 static int carry_on(void *m)

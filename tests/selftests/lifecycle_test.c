@@ -4,14 +4,12 @@
 
 #include "lib/selftest.h"
 
-#define EXPECT_STATE(name, m) EXPECT_STREQ(name, objmon_state_name(state_of(m)))
-
 TEST(zeroed_memory_is_a_biasable_monitor)
 {
 	objmon_t m = OBJMON_INIT;
 
 	EXPECT_EQ(8U, sizeof(m));
-	EXPECT_STATE("biasable", &m);
+	EXPECT_STATE(BIASABLE, &m);
 	EXPECT_EQ(0U, m.word);
 }
 
@@ -21,14 +19,14 @@ TEST(one_object_goes_biased_thin_inflated_and_back)
 	objmon_t m = OBJMON_INIT;
 
 	actor_do(other, step_visit, &m);
-	EXPECT_STATE("biased", &m);
+	EXPECT_STATE(BIASED, &m);
 	objmon_enter(&m);
-	EXPECT_STATE("thin", &m);
+	EXPECT_STATE(THIN, &m);
 	actor_queue(other, step_visit, &m);
-	EXPECT_STATE("inflated", &m);
+	EXPECT_STATE(INFLATED, &m);
 	objmon_exit(&m);
 	EXPECT_EQ(0, actor_finish(other));
-	EXPECT_STATE("neutral", &m);
+	EXPECT_STATE(NEUTRAL, &m);
 }
 
 TEST(a_biased_enter_does_not_write_to_the_object)
@@ -57,11 +55,11 @@ TEST(a_bias_is_revoked_without_help_from_its_holder)
 	objmon_t m = OBJMON_INIT;
 
 	actor_do(holder, hold_deafly, &m);
-	EXPECT_STATE("biased", &m);
+	EXPECT_STATE(BIASED, &m);
 	EXPECT_EQ(EBUSY, objmon_try_enter(&m));
-	EXPECT_STATE("inflated", &m);
+	EXPECT_STATE(INFLATED, &m);
 	EXPECT_EQ(0, actor_do(holder, step_exit, &m));
-	EXPECT_STATE("neutral", &m);
+	EXPECT_STATE(NEUTRAL, &m);
 	actor_end(holder);
 }
 
@@ -73,7 +71,7 @@ TEST(init_resets_a_clone_of_a_held_monitor)
 	wait_briefly(&m);
 	clone = m;
 	objmon_init(&clone);
-	EXPECT_STATE("biasable", &clone);
+	EXPECT_STATE(BIASABLE, &clone);
 	EXPECT_EQ(0, in_thread(step_probe, &clone));
 	EXPECT_EQ(0, objmon_exit(&m));
 }

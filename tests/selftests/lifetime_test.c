@@ -163,7 +163,7 @@ static long memory_kb(void)
 	long used = read_number("/proc/self/status", "RssAnon:");
 
 	/* Elsewhere, the rest of the machine uses kernel memory too. */
-	if (getenv("OBJMON_GUEST"))
+	if (in_guest())
 		used += read_number("/proc/meminfo", "SUnreclaim:");
 	return used;
 }

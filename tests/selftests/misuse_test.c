@@ -22,13 +22,8 @@ FIXTURE_VARIANT(corrupt)
 	const char *diagnosis;
 };
 
-#define CORRUPT(name, word)                \
-	FIXTURE_VARIANT_ADD(corrupt, name) \
-	{                                  \
-		word, "no state explains"  \
-	}
+#define CORRUPT(name, word) ADD_VARIANT(corrupt, name, word, "no state explains")
 
-/* clang-format off */
 CORRUPT(inflated_without_a_slot, OBJMON_TAG_INFLATED);
 CORRUPT(slot_never_made, OBJMON_TAG_INFLATED | OBJMON_MARK_HOT | OBJMON_MASK(SLOT));
 CORRUPT(thin_without_a_thread, OBJMON_PUT(RECORD, 1));
@@ -36,8 +31,7 @@ CORRUPT(thin_by_a_thread_never_made, OBJMON_PUT(THREAD, 99999));
 CORRUPT(biased_to_a_thread_never_made, OBJMON_MARK_BIASABLE | OBJMON_PUT(THREAD, 99999));
 CORRUPT(biasable_in_a_class_never_made, OBJMON_MARK_BIASABLE | OBJMON_PUT(CLASS, 99));
 CORRUPT(poisoned, 0xa5a5a5a5a5a5a5a5);
-FIXTURE_VARIANT_ADD(corrupt, forwarded) { 0x1000 | OBJMON_TAG_MARKED, "marked as forwarded" };
-/* clang-format on */
+ADD_VARIANT(corrupt, forwarded, 0x1000 | OBJMON_TAG_MARKED, "marked as forwarded");
 
 FIXTURE_SETUP(corrupt)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Nobody starves, no convoy lasts, and nobody spins in vain. */
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -109,7 +108,7 @@ static int visit_and_account(void *m)
 
 	step_visit(m);
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (int)(used.tv_sec * 1000 + used.tv_nsec / MS);
+	return (int)(to_ns(&used) / MS);
 }
 
 /* With a limit of a second, one spin stands out from any noise. */
@@ -130,11 +129,7 @@ static int check_that_nobody_spins(void)
 
 TEST(nobody_spins_on_one_cpu)
 {
-	cpu_set_t one;
-
-	CPU_ZERO(&one);
-	CPU_SET(sched_getcpu(), &one);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(one), &one));
+	keep_to_one_cpu();
 	check_that_nobody_spins();
 }
 

@@ -6,8 +6,6 @@
 
 #define CROWD 100
 
-#define EXPECT_STATE(state, m) EXPECT_EQ(OBJMON_STATE_##state, state_of(m))
-
 static objmon_t m, crowd[CROWD];
 static enum objmon_state while_held[CROWD];
 static objmon_class_t cls;

@@ -23,19 +23,13 @@ FIXTURE_VARIANT(bad)
 	const char *name, *value, *advice;
 };
 
-#define BAD(variant, name, value, advice) \
-	FIXTURE_VARIANT_ADD(bad, variant) \
-	{                                 \
-		name, value, advice       \
-	}
-
-BAD(backend, "OBJMON_BACKEND", "module", "auto, kernel or futex");
-BAD(numeric_backend, "OBJMON_BACKEND", "0", "auto, kernel or futex");
-BAD(bias, "OBJMON_BIAS", "2", "0 or 1");
-BAD(format_string, "OBJMON_BIAS", "%s%n", "0 or 1");
-BAD(negative_spin, "OBJMON_SPIN", "-1", "microseconds");
-BAD(spin_with_unit, "OBJMON_SPIN", "10us", "microseconds");
-BAD(huge_spin, "OBJMON_SPIN", "99999999999999999999999", "microseconds");
+ADD_VARIANT(bad, backend, "OBJMON_BACKEND", "module", "auto, kernel or futex");
+ADD_VARIANT(bad, numeric_backend, "OBJMON_BACKEND", "0", "auto, kernel or futex");
+ADD_VARIANT(bad, bias, "OBJMON_BIAS", "2", "0 or 1");
+ADD_VARIANT(bad, format_string, "OBJMON_BIAS", "%s%n", "0 or 1");
+ADD_VARIANT(bad, negative_spin, "OBJMON_SPIN", "-1", "microseconds");
+ADD_VARIANT(bad, spin_with_unit, "OBJMON_SPIN", "10us", "microseconds");
+ADD_VARIANT(bad, huge_spin, "OBJMON_SPIN", "99999999999999999999999", "microseconds");
 
 FIXTURE_SETUP(bad)
 {

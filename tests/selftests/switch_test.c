@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What HotSpot's switches do. settings_test.c has OBJMON_SPIN, and how settings are given. */
-#include <sched.h>
 #include <sysexits.h>
 
 #include <objmon/runtime.h>
@@ -113,7 +112,7 @@ static int64_t cpu_ns(const struct actor *actor)
 	clockid_t clock;
 
 	CHECK(!pthread_getcpuclockid(actor->thread, &clock) && !clock_gettime(clock, &used));
-	return used.tv_sec * 1000 * MS + used.tv_nsec;
+	return to_ns(&used);
 }
 
 /* Exits with how many of two entrants queue, while any other goes on spinning. */
@@ -137,13 +136,8 @@ static int count_queued(void *unused)
 
 static int count_queued_on_one_cpu(void *unused)
 {
-	cpu_set_t one;
-
-	(void)unused;
-	CPU_ZERO(&one);
-	CPU_SET(sched_getcpu(), &one);
-	CHECK(!sched_setaffinity(0, sizeof(one), &one));
-	return count_queued(NULL);
+	keep_to_one_cpu();
+	return count_queued(unused);
 }
 
 TEST(only_the_allowed_number_of_threads_spin)

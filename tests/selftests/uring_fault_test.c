@@ -222,7 +222,7 @@ TEST(a_request_past_the_limit_is_refused_at_once)
 	struct io_uring ring;
 
 	SKIP_UNLESS_RINGS();
-	SKIP_IF(SANITIZED || getenv("OBJMON_GUEST") || run_is("chaos"), "too slow here");
+	SKIP_IF(SANITIZED || in_guest() || run_is("chaos"), "too slow here");
 	ring_open(&ring, 0);
 	extra = task_new();
 	ASSERT_EQ(0, objmon_task_enter(extra, &m));

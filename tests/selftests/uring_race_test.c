@@ -68,8 +68,7 @@ static int step_cancel_at_random(void *arg)
 static bool carry_on(struct market *market, objmon_task_t *task, int result)
 {
 	while (result != EINPROGRESS) {
-		struct timespec soon =
-			time_split(monotonic_ns() + roll_below(&market->dice, 20 * MILLISECOND));
+		struct timespec soon = in_ns(roll_below(&market->dice, 20 * MS));
 		bool timed = task != market->tasks[0] && roll_one_in(&market->dice, 2);
 		const struct timespec *deadline = timed ? &soon : NULL;
 

@@ -160,8 +160,7 @@ TEST(a_notify_that_races_a_timeout_is_reported_or_passed_on)
 		AWAIT(is_set(&race.m, &race.patient_waits));
 
 		/* Sweep across the time at which the timer fires. */
-		moment = race.deadline.tv_sec * 1000 * MS + race.deadline.tv_nsec +
-			 (i - RACES / 4) * 2000LL;
+		moment = to_ns(&race.deadline) + (i - RACES / 4) * 2000LL;
 		while (monotonic_ns() < moment)
 			continue;
 		objmon_synchronized(&race.m, objmon_notify(&race.m));
@@ -202,15 +201,6 @@ TEST(a_waiter_that_times_out_queues_to_hold_the_monitor_again)
 	EXPECT_EQ(0, actor_finish(rival));
 }
 
-static void step_wall_clock(time_t seconds)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	now.tv_sec += seconds;
-	CHECK(!clock_settime(CLOCK_REALTIME, &now));
-}
-
 static int wait_200_ms(void *m)
 {
 	struct timespec deadline = in_ms(200);
@@ -230,8 +220,7 @@ TEST(a_deadline_ignores_the_wall_clock)
 
 		actor_begin(waiter, wait_200_ms, &m);
 		AWAIT(actor_is_done(waiter) || (!is_deflated(&m) && tid_is_asleep(waiter->tid)));
-		step_wall_clock(hours * 3600L);
-		AWAIT(actor_is_done(waiter));
+		jump_wall_clock(hours * 3600L);
 		EXPECT_EQ(0, actor_finish(waiter));
 	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -120,4 +121,13 @@ void run_threads(int count, step_fn *step, void *arg)
 		actor_begin(actors[i], step, arg);
 	for (int i = 0; i < count; i++)
 		CHECK(actor_finish(actors[i]) == 0);
+}
+
+void keep_to_one_cpu(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	CHECK(!sched_setaffinity(0, sizeof(one), &one));
 }

@@ -58,5 +58,7 @@ int actor_finish(struct actor *actor);
 int in_thread(step_fn *step, void *arg);
 /* Run @step in @count threads at once, and check that each returns 0. */
 void run_threads(int count, step_fn *step, void *arg);
+/* Confine this thread, and those that it starts, to the CPU that it is on. */
+void keep_to_one_cpu(void);
 
 #endif /* SELFTESTS_ACTOR_H */

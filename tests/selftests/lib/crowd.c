@@ -39,17 +39,24 @@ void check_exclusion(objmon_t *m, int threads, int rounds)
 	CHECK(tally.count == (long)threads * rounds);
 }
 
-void check_sleep_and_wake(objmon_t *m)
+void check_sleepers_survive(objmon_t *m, void (*disturb)(void))
 {
 	struct actor *waiter = new_waiter(step_wait_and_exit, m);
 	struct actor *entrant;
 
 	objmon_enter(m);
 	entrant = new_entrant(step_visit, m);
+	if (disturb)
+		disturb();
 	CHECK(objmon_notify(m) == 0);
 	CHECK(objmon_exit(m) == 0);
 	CHECK(actor_finish(entrant) == 0);
 	CHECK(actor_finish(waiter) == 0);
+}
+
+void check_sleep_and_wake(objmon_t *m)
+{
+	check_sleepers_survive(m, NULL);
 }
 
 void wait_briefly(objmon_t *m)

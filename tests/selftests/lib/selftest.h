@@ -36,6 +36,17 @@ static inline bool run_is(const char *name)
 	return run && !strcmp(run, name);
 }
 
+static inline bool in_guest(void)
+{
+	return getenv("OBJMON_GUEST");
+}
+
+/* Under qemu-user, that is. */
+static inline bool is_emulated(void)
+{
+	return getenv("OBJMON_TEST_EMULATOR");
+}
+
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SANITIZED true
 #else
@@ -51,9 +62,8 @@ static inline bool run_is(const char *name)
 
 #define SKIP_UNLESS_MODULE() SKIP_IF(access("/dev/objmon", F_OK), "needs the module")
 /* For tests that change the whole machine. */
-#define SKIP_UNLESS_GUEST() SKIP_IF(!getenv("OBJMON_GUEST"), "needs a guest")
-/* Under qemu-user, that is. */
-#define SKIP_IF_EMULATED(why) SKIP_IF(getenv("OBJMON_TEST_EMULATOR"), why)
+#define SKIP_UNLESS_GUEST() SKIP_IF(!in_guest(), "needs a guest")
+#define SKIP_IF_EMULATED(why) SKIP_IF(is_emulated(), why)
 #define SKIP_IF_SANITIZED(why) SKIP_IF(SANITIZED, why)
 
 #endif /* SELFTESTS_SELFTEST_H */

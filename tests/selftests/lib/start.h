@@ -38,21 +38,19 @@ static inline bool is_deflated(const objmon_t *m)
 	return OBJMON_GET(TAG, objmon_mark(m)) == OBJMON_TAG_HEADER;
 }
 
-#define START_VARIANT(fixture, name, state) \
-	FIXTURE_VARIANT_ADD(fixture, name)  \
-	{                                   \
-		state                       \
-	}
+#define EXPECT_STATE(state, m) EXPECT_EQ(OBJMON_STATE_##state, state_of(m))
 
 /* clang-format off */
+#define ADD_VARIANT(fixture, name, ...) FIXTURE_VARIANT_ADD(fixture, name) { __VA_ARGS__ }
+
 #define START_VARIANTS(fixture)						\
-	START_VARIANT(fixture, fresh, START_FRESH);			\
-	START_VARIANT(fixture, biased, START_BIASED);			\
-	START_VARIANT(fixture, foreign, START_FOREIGN);			\
-	START_VARIANT(fixture, orphaned, START_ORPHANED);		\
-	START_VARIANT(fixture, neutral, START_NEUTRAL);			\
-	START_VARIANT(fixture, hot, START_HOT);				\
-	START_VARIANT(fixture, inflated, START_INFLATED)
+	ADD_VARIANT(fixture, fresh, START_FRESH);			\
+	ADD_VARIANT(fixture, biased, START_BIASED);			\
+	ADD_VARIANT(fixture, foreign, START_FOREIGN);			\
+	ADD_VARIANT(fixture, orphaned, START_ORPHANED);			\
+	ADD_VARIANT(fixture, neutral, START_NEUTRAL);			\
+	ADD_VARIANT(fixture, hot, START_HOT);				\
+	ADD_VARIANT(fixture, inflated, START_INFLATED)
 /* clang-format on */
 
 /*

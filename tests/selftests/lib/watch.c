@@ -6,10 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../seeded/seeded.h"
 #include "files.h"
 #include "watch.h"
-
-#define SECOND (1000 * MS)
 
 void test_failed(const char *file, int line, const char *why, const char *what)
 {
@@ -29,24 +28,19 @@ void await_pause(int64_t began, const char *file, int line, const char *what)
 		usleep(100);
 }
 
-static int64_t to_ns(const struct timespec *time)
+int64_t to_ns(const struct timespec *time)
 {
-	return time->tv_sec * SECOND + time->tv_nsec;
+	return time->tv_sec * 1000 * MS + time->tv_nsec;
 }
 
 int64_t monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return to_ns(&now);
+	return time_on(CLOCK_MONOTONIC);
 }
 
 struct timespec in_ns(int64_t ns)
 {
-	int64_t then = monotonic_ns() + ns;
-
-	return (struct timespec){ then / SECOND, then % SECOND };
+	return time_split(monotonic_ns() + ns);
 }
 
 struct timespec in_ms(int64_t ms)
@@ -65,6 +59,14 @@ void sleep_ms(int64_t ms)
 
 	while (!has_passed(&end))
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+}
+
+void jump_wall_clock(time_t seconds)
+{
+	struct timespec time = time_split(time_on(CLOCK_REALTIME));
+
+	time.tv_sec += seconds;
+	CHECK(!clock_settime(CLOCK_REALTIME, &time));
 }
 
 bool tid_is_asleep(int tid)

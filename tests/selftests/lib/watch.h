@@ -23,6 +23,7 @@ void await_pause(int64_t began, const char *file, int line, const char *what);
 	for (int64_t began_ = monotonic_ns(); !(condition);) \
 	await_pause(began_, __FILE__, __LINE__, #condition)
 
+int64_t to_ns(const struct timespec *time);
 int64_t monotonic_ns(void);
 /* A deadline @ms from now; in the past if it is negative. */
 struct timespec in_ms(int64_t ms);
@@ -30,6 +31,8 @@ struct timespec in_ns(int64_t ns);
 bool has_passed(const struct timespec *deadline);
 /* For scenarios in which time has to pass; never to wait for another thread. */
 void sleep_ms(int64_t ms);
+/* For the whole machine, so only in a guest. */
+void jump_wall_clock(time_t seconds);
 /* Is thread @tid of this process in an interruptible sleep? */
 bool tid_is_asleep(int tid);
 

@@ -39,18 +39,12 @@ FIXTURE_VARIANT(cond)
 	enum mutex_kind kind;
 };
 
-#define PAIRING(name, sharing, kind)            \
-	FIXTURE_VARIANT_ADD(cond, name)         \
-	{                                       \
-		PTHREAD_PROCESS_##sharing, kind \
-	}
-
-PAIRING(with_default, PRIVATE, PRIVATE);
-PAIRING(with_errorcheck, PRIVATE, ERRORCHECK);
-PAIRING(with_robust, PRIVATE, ROBUST);
-PAIRING(with_inherit, PRIVATE, INHERIT);
-PAIRING(shared_with_default, SHARED, PRIVATE);
-PAIRING(shared_with_shared, SHARED, SHARED);
+ADD_VARIANT(cond, with_default, PTHREAD_PROCESS_PRIVATE, PRIVATE);
+ADD_VARIANT(cond, with_errorcheck, PTHREAD_PROCESS_PRIVATE, ERRORCHECK);
+ADD_VARIANT(cond, with_robust, PTHREAD_PROCESS_PRIVATE, ROBUST);
+ADD_VARIANT(cond, with_inherit, PTHREAD_PROCESS_PRIVATE, INHERIT);
+ADD_VARIANT(cond, shared_with_default, PTHREAD_PROCESS_SHARED, PRIVATE);
+ADD_VARIANT(cond, shared_with_shared, PTHREAD_PROCESS_SHARED, SHARED);
 
 FIXTURE_SETUP(cond)
 {

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../seeded/seeded.h"
 #include "support.h"
 
-#define SECOND (1000 * MS)
 #define DEEPEST_CALL 32768
 
 void nap(void)
@@ -15,20 +15,12 @@ void nap(void)
 
 struct timespec after_ms(clockid_t clock, long ms)
 {
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	time.tv_nsec += ms * MS;
-	time.tv_sec += time.tv_nsec / SECOND;
-	time.tv_nsec %= SECOND;
-	return time;
+	return time_split(time_on(clock) + ms * MS);
 }
 
 bool is_past(clockid_t clock, struct timespec time)
 {
-	struct timespec now = after_ms(clock, 0);
-
-	return now.tv_sec == time.tv_sec ? now.tv_nsec >= time.tv_nsec : now.tv_sec > time.tv_sec;
+	return (int64_t)time_on(clock) >= to_ns(&time);
 }
 
 void handle(int signal, void (*handler)(int))

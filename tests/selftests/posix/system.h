@@ -4,14 +4,6 @@
 #define HOUR 3600
 #define DESCRIPTORS 16
 
-static void step_wall_clock(long seconds)
-{
-	struct timespec time = after_ms(CLOCK_REALTIME, 0);
-
-	time.tv_sec += seconds;
-	CHECK(!clock_settime(CLOCK_REALTIME, &time));
-}
-
 static int lock_until(void *deadline)
 {
 	return pthread_mutex_timedlock(&plain, deadline);
@@ -47,10 +39,10 @@ TEST(only_wall_clock_deadlines_follow_a_step)
 	await_asleep(&waiter);
 	await_asleep(&steady);
 
-	step_wall_clock(HOUR);
+	jump_wall_clock(HOUR);
 	EXPECT_EQ(ETIMEDOUT, finish(&locker));
 	EXPECT_EQ(ETIMEDOUT, finish(&waiter));
-	step_wall_clock(-HOUR);
+	jump_wall_clock(-HOUR);
 	admit(&inner_gate, 1);
 	ASSERT_EQ(0, finish(&steady));
 }

@@ -132,9 +132,9 @@ static inline void ring_begin_wait(struct io_uring *ring, objmon_task_t *task, o
 		CHECK(!objmon_task_destroy(self->other));				\
 		actor_end(self->actor);							\
 	}										\
-	START_VARIANT(fixture, plain, 0);						\
-	START_VARIANT(fixture, sqpoll, IORING_SETUP_SQPOLL);				\
-	START_VARIANT(fixture, defer, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN)
+	ADD_VARIANT(fixture, plain, 0);							\
+	ADD_VARIANT(fixture, sqpoll, IORING_SETUP_SQPOLL);				\
+	ADD_VARIANT(fixture, defer, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN)
 /* clang-format on */
 
 #endif /* SELFTESTS_RING_H */
