@@ -8,6 +8,7 @@
 data = ARG1
 set datafile separator comma
 set datafile columnheaders
+ratio_column = 17 # valid() takes no name
 
 aimed(x) = column("target") > 0 || column("futex_target") > 0
 is(name) = aimed(0) && strcol("lock") eq name
@@ -19,7 +20,7 @@ machine = ""
 with_name(list, name) = strstrt(list, " ".name." ") ? list : list.name." "
 collect(x) = (rows = with_name(rows, strcol("row")), \
 	locks = with_name(locks, strcol("lock")), machine = strcol("machine"), 0)
-stats data using (aimed(0) && valid(17) ? collect(0) : 0) nooutput
+stats data using (aimed(0) && valid(ratio_column) ? collect(0) : 0) nooutput
 if (words(rows) == 0) {
 	print "No chart: no row with a target ran beside a peer."
 	exit
@@ -43,7 +44,9 @@ set ytics () scale 0
 set for [i = 1:words(rows)] ytics add (word(rows, i) i)
 set grid xtics ytics linetype 1 linecolor "#e4e4e4"
 set arrow from 1, graph 0 to 1, graph 1 nohead linecolor "#777777"
-set key below horizontal samplen 1
+# Centred on the picture: the rows' names push the graph too far right for it.
+set key at screen 0.5, screen 0.01 center bottom horizontal maxcols 5 samplen 1
+set bmargin 5
 
 line(x) = place(rows, strcol("row"))
 plot data using (is("objmon") && column("target") > 0 ? column("target") : NaN):(line(0)): \
