@@ -45,7 +45,7 @@ static std::vector<Row> choose_rows(const Options &options)
 
 		p = { options.threads.value_or(p.threads), options.objects.value_or(p.objects),
 		      options.section.value_or(p.section), options.think.value_or(p.think),
-		      lround(row.length * double(options.millis)) };
+		      std::max(1L, lround(row.length * double(options.millis))) };
 	}
 	return rows;
 }

@@ -25,7 +25,7 @@ double Series::quantile(double Sample::*field, double fraction) const
 	return (values[size_t(floor(place))] + values[size_t(ceil(place))]) / 2;
 }
 
-/* Three significant digits or more, never an exponent. */
+/* Up to two decimals, as three digits need; never an exponent. */
 static std::string figure(double value, const char *suffix = "")
 {
 	const int decimals = value >= 100 || value == 0 ? 0 : value >= 10 ? 1 : 2;
