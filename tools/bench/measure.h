@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Clocks, medians and checks, for the benchmarks that are written in C. */
 #ifndef OBJMON_BENCH_MEASURE_H
 #define OBJMON_BENCH_MEASURE_H
 
@@ -8,6 +9,7 @@
 
 #define ROUNDS 5
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define must(condition) ((condition) ? (void)0 : error(EXIT_FAILURE, 0, "failed: %s", #condition))
 
 static inline double clock_ns(clockid_t clock)
@@ -21,6 +23,12 @@ static inline double clock_ns(clockid_t clock)
 static inline double now_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
+}
+
+/* Of this thread. */
+static inline double cpu_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static inline int by_value(const void *left, const void *right)

@@ -6,11 +6,13 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "../measure.h"
 
 #define CLIENTS 8
 #define KEYS 1000
@@ -23,14 +25,6 @@ struct client {
 };
 
 static long port, requests;
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec / 1e9;
-}
 
 static int connect_to_server(void)
 {
@@ -93,20 +87,13 @@ static void *run_client(void *arg)
 	int fd = connect_to_server();
 
 	for (long i = 0; i < requests; i++) {
-		double began = now();
+		double began = now_ns();
 
 		make_request(fd, client->number, i);
-		client->latencies[i] = now() - began;
+		client->latencies[i] = now_ns() - began;
 	}
 	close(fd);
 	return NULL;
-}
-
-static int by_value(const void *left, const void *right)
-{
-	const double *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
 }
 
 static void run_clients(double *latencies)
@@ -131,7 +118,7 @@ int main(int argc, char **argv)
 
 	port = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
 	requests = argc == 3 ? strtol(argv[2], NULL, 10) / CLIENTS : 0;
-	if (port <= 0 || requests <= 0)
+	if (port <= 0 || port > UINT16_MAX || requests <= 0)
 		errx(2, "usage: memcached_load PORT REQUESTS");
 	all = requests * CLIENTS;
 	latencies = calloc(all, sizeof(*latencies));
@@ -140,11 +127,11 @@ int main(int argc, char **argv)
 
 	fd = connect_to_server();
 	ask(fd, "set total 0 0 1\r\n0\r\n", "\r\n", reply);
-	began = now();
+	began = now_ns();
 	run_clients(latencies);
-	printf("time ms %.2f\n", (now() - began) * 1e3);
+	printf("time ms %.2f\n", (now_ns() - began) / 1e6);
 	qsort(latencies, all, sizeof(*latencies), by_value);
-	printf("p99 us %.1f\n", latencies[all * 99 / 100] * 1e6);
+	printf("p99 us %.1f\n", latencies[all * 99 / 100] / 1e3);
 	ask(fd, "incr total 0\r\n", "\r\n", reply);
 	printf("result %ld increments\n", strtol(reply, NULL, 10));
 	free(latencies);

@@ -10,7 +10,6 @@
 #include "../measure.h"
 
 #define REPEATS 500000
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
 static const struct state {
 	const char *name;
@@ -80,15 +79,6 @@ static const struct row {
 	{ "enter, unwind", unwind, false },
 };
 
-/* No call here blocks, so this leaves out only the time that other programs take. */
-static double cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
-}
-
 /* Leaves the monitor held. */
 static void prepare(const struct state *state)
 {
@@ -101,6 +91,7 @@ static void prepare(const struct state *state)
 	must(objmon_mark_state(objmon_mark(&m)) == state->while_held);
 }
 
+/* No call here blocks, so CPU time leaves out only what other programs take. */
 static double sample(const struct row *row, const struct state *state)
 {
 	objmon_point_t outer;

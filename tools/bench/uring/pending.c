@@ -25,11 +25,6 @@ static struct io_uring ring;
 static objmon_task_t *tasks[MOST];
 static objmon_t monitors[MOST];
 
-static double cpu_ns(void)
-{
-	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
 static objmon_t *monitor_of(int task, enum ending ending)
 {
 	return &monitors[ending == SHARED ? 0 : task];

@@ -167,7 +167,7 @@ int main(int argc, char **argv)
 
 	puts("| Workers | Connections | In flight on each | Unit | objmon | eventfd | Ratio |");
 	puts("|---|---|---|---|---|---|---|");
-	for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
 		compare(argv + 1, &scenarios[i]);
 	return 0;
 }
