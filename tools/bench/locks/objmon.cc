@@ -85,6 +85,11 @@ struct Objmon : Adapter {
 	{
 		return objmon_mark(&word);
 	}
+
+	static bool is_biased(uint64_t mark)
+	{
+		return objmon_mark_state(mark) == OBJMON_STATE_BIASED;
+	}
 };
 
 struct FairObjmon : Objmon {

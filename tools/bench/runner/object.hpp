@@ -15,7 +15,7 @@ struct Adapter {
 	using Recursive = void;
 	using Fair = void;
 	static constexpr bool has_deadline = false; /* lock_until() */
-	static constexpr bool has_mark = false; /* hash(), mark() and yield() */
+	static constexpr bool has_mark = false; /* hash(), mark(), is_biased() and yield() */
 };
 
 template <class L>

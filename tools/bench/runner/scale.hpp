@@ -110,7 +110,6 @@ Sample idle(const Params &p)
 template <class L>
 Sample time_revocations(std::vector<Object<L>> &objects)
 {
-	constexpr uint64_t STATE_BITS = 7, BIASED = 5;
 	int64_t spent_ns = 0;
 
 	for (Object<L> &object : objects) {
@@ -120,7 +119,7 @@ Sample time_revocations(std::vector<Object<L>> &objects)
 		object.visit();
 		if (&object != objects.data())
 			spent_ns += clock_ns() - start_ns;
-		require((mark & STATE_BITS) == BIASED, "the object starts biased");
+		require(L::is_biased(mark), "the object starts biased");
 		require(object.lock.mark() != mark, "the bias is revoked");
 	}
 	return { double(spent_ns) / double(objects.size() - 1) };
