@@ -7,11 +7,12 @@ BENCH_URING := $(O)/bench/uring
 BENCH_URING_OBJ := $(O)/obj/tools/bench/uring
 BENCH_URING_PROGRAMS := $(addprefix $(BENCH_URING)/,eventfd pending race)
 
-$(BENCH_URING_OBJ)/%.o: PART_CPPFLAGS = -Iulib/uring/example $(URING_CPPFLAGS)
+$(BENCH_URING_OBJ)/%.o: PART_CPPFLAGS = $(URING_CPPFLAGS)
 
-$(BENCH_URING)/eventfd: $(URING_SERVER_OBJ)
-$(BENCH_URING)/pending: $(URING_A) $(LIBOBJMON_A)
-$(BENCH_URING_PROGRAMS): $(BENCH_URING)/%: $(BENCH_URING_OBJ)/%.o
+$(BENCH_URING)/eventfd: $(O)/obj/ulib/uring/example/eventfd.o $(URING_SERVER_OBJ)
+$(BENCH_URING)/pending: $(BENCH_URING_OBJ)/pending.o $(URING_A) $(LIBOBJMON_A)
+$(BENCH_URING)/race: $(BENCH_URING_OBJ)/race.o
+$(BENCH_URING_PROGRAMS):
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(URING_LIBS)
 

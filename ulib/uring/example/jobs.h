@@ -57,7 +57,7 @@ struct loop {
 	struct job_list finished; /* back from the workers */
 };
 
-/* jobs.c */
+/* jobs.c, or eventfd.c */
 void jobs_start(struct loop *loop);
 void *jobs_work(void *unused);
 /* Start moving the backlog into the queue. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The example's job queue as it is usually written: a pthread mutex, a condition
+ * jobs.c as it is usually written, for comparison: a pthread mutex, a condition
  * for the workers, and an eventfd for the loop, written once for each batch of
  * results. The loop blocks on the mutex, and tops up the queue at every turn.
  */
