@@ -33,6 +33,8 @@ struct connection {
 };
 
 static int listener;
+/* After a failed accept: out of descriptors, the next would fail at once. */
+static struct __kernel_timespec respite = { .tv_nsec = 100000000 };
 
 void check(int result, const char *what)
 {
@@ -65,6 +67,14 @@ static void start_accept(struct loop *loop)
 
 	io_uring_prep_accept(sqe, listener, NULL, NULL, SOCK_CLOEXEC);
 	io_uring_sqe_set_data(sqe, &listener);
+}
+
+static void start_respite(struct loop *loop)
+{
+	struct io_uring_sqe *sqe = next_sqe(loop);
+
+	io_uring_prep_timeout(sqe, &respite, 0, 0);
+	io_uring_sqe_set_data(sqe, &respite);
 }
 
 static void start_transfer(struct loop *loop, struct connection *c)
@@ -136,14 +146,19 @@ static void send_answers(struct loop *loop, struct connection *c)
 
 static void accepted(struct loop *loop, int fd)
 {
-	struct connection *c = fd < 0 ? NULL : calloc(1, sizeof(*c));
+	struct connection *c;
+
+	if (fd < 0) {
+		error(0, -fd, "cannot accept a connection");
+		start_respite(loop);
+		return;
+	}
 
 	start_accept(loop);
+	c = calloc(1, sizeof(*c));
 	if (c) {
 		c->fd = fd;
 		start_transfer(loop, c);
-	} else if (fd < 0) {
-		error(0, -fd, "cannot accept a connection");
 	} else {
 		error(0, ENOMEM, "cannot serve a connection");
 		close(fd);
@@ -179,6 +194,8 @@ static void turn(struct loop *loop)
 	while (!io_uring_peek_cqe(&loop->ring, &cqe)) {
 		if (io_uring_cqe_get_data(cqe) == &listener)
 			accepted(loop, cqe->res);
+		else if (io_uring_cqe_get_data(cqe) == &respite)
+			start_accept(loop);
 		else if (!jobs_complete(loop, cqe))
 			transferred(loop, io_uring_cqe_get_data(cqe), cqe->res);
 		io_uring_cqe_seen(&loop->ring, cqe);
