@@ -24,7 +24,7 @@ struct objmon_debug_note {
 
 enum objmon_debug_field {
 	/* The shared state. */
-	OBJMON_DEBUG_DEVICE, /* the low half: a descriptor, or DEVICE_* below */
+	OBJMON_DEBUG_DEVICE, /* the low half: DEVICE_NONE below, unless on the module */
 	OBJMON_DEBUG_DEVICE_ERROR, /* 0 if the module was not wanted */
 	OBJMON_DEBUG_DEVICE_FEATURES,
 	OBJMON_DEBUG_HAS_BARRIER,
