@@ -3,6 +3,16 @@
 
 #include "proc.h"
 
+/* Without a descriptor to spare, every process looks as if it had ended. */
+static void warn_of_file_limit(void)
+{
+	static bool warned;
+
+	if (!warned)
+		complain("too many open files, so some processes are missed: raise 'ulimit -Hn'");
+	warned = true;
+}
+
 char *proc_read(pid_t pid, const char *file)
 {
 	char *path = format("/proc/%d/%s", pid, file);
@@ -10,6 +20,8 @@ char *proc_read(pid_t pid, const char *file)
 	char *text = NULL;
 	size_t room = 0;
 
+	if (!stream && errno == EMFILE)
+		warn_of_file_limit();
 	free(path);
 	if (!stream)
 		return NULL;

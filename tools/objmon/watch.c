@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "shim.h"
@@ -142,10 +143,23 @@ void watch_prepare(struct watch *watch)
 		target_refuse(watch->pid, error);
 }
 
+/* Every target keeps its files open, to be named after it has ended. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void watch_start(struct watch *watch)
 {
 	if (watch->program)
 		spawn(watch);
+	/* Only now, or the program would inherit it. */
+	raise_file_limit();
 	watch->started = now_ns();
 }
 
