@@ -12,19 +12,19 @@
 #define MAX_INTERPRETERS 5
 #define MAX_FIRST_LINE 256
 
-#if defined(__aarch64__)
-#define OWN_MACHINE EM_AARCH64
-#else
-#define OWN_MACHINE EM_X86_64
-#endif
+/* This command's own ELF header, which the linker names. */
+extern const Elf64_Ehdr __ehdr_start;
 
 char *shim_path(void)
 {
 	/* Where it is installed, and where it is built. */
 	static const char *const folders[] = { BINDIR_TO_LIBDIR, "../lib" };
 	char *self = realpath("/proc/self/exe", NULL), *found = NULL;
-	const char *here = dirname(self);
+	const char *here;
 
+	if (!self)
+		return NULL;
+	here = dirname(self);
 	for (size_t i = 0; i < ARRAY_SIZE(folders) && !found; i++) {
 		char *path = format("%s/%s/" SHIM_NAME, here, folders[i]);
 
@@ -87,7 +87,7 @@ static const char *loader_obstacle(Elf *elf, int fd)
 
 	if (!gelf_getehdr(elf, &header))
 		return NULL;
-	if (gelf_getclass(elf) != ELFCLASS64 || header.e_machine != OWN_MACHINE)
+	if (gelf_getclass(elf) != ELFCLASS64 || header.e_machine != __ehdr_start.e_machine)
 		return "is for another architecture";
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
