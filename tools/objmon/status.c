@@ -180,6 +180,11 @@ static json *system_status(void)
 				     .features = hello.features,
 				     .has_barrier = has_membarrier(),
 			     });
+	if (error && !strcmp(wanted, "kernel")) {
+		set_text(status, "backend", "none");
+		set_text(status, "reason",
+			 phrase("OBJMON_BACKEND is kernel, but %s", get_text(status, "reason")));
+	}
 	add_feature(status, "io_uring", "<objmon/uring.h>", uring_advice());
 	add_feature(status, "shim", "objmon run", shim ? NULL : "install " SHIM_NAME);
 	add_feature(status, "ptrace", "objmon dump and report -p", ptrace_advice());
