@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <time.h>
 
-#include "output.h"
+#include "text.h"
 
 void *checked(void *memory)
 {

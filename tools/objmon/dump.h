@@ -2,7 +2,7 @@
 #ifndef OBJMON_TOOL_DUMP_H
 #define OBJMON_TOOL_DUMP_H
 
-#include "state.h"
+#include "party.h"
 #include "stop.h"
 #include "symbols.h"
 

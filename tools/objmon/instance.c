@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "instance.h"
-#include "output.h"
 #include "proc.h"
+#include "text.h"
 
 /* The kernel gives the first PID namespace this inode. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU

@@ -3,7 +3,7 @@
 #ifndef OBJMON_TOOL_PROFILE_H
 #define OBJMON_TOOL_PROFILE_H
 
-#include "state.h"
+#include "party.h"
 #include "symbols.h"
 
 enum role {

@@ -5,7 +5,6 @@
 
 #include <objmon/fast.h>
 
-#include "output.h"
 #include "target.h"
 
 enum activity {
@@ -49,12 +48,6 @@ struct monitor {
 
 /* Reuses the memory that @threads has, if any. False if the target is gone. */
 bool threads_read(struct target *target, struct threads *threads);
-/* {"kind": "thread" or "task", "id", "name"}; of kind "ended" for NULL. */
-json *thread_json(const struct thread *thread);
-json *tid_json(const struct tid *tid);
-json *task_json(u32 index);
-/* What a person calls it, as a phrase. */
-const char *thread_label(json *thread);
 
 struct monitor monitor_read(const struct target *target, const struct threads *threads, u64 object);
 /* Call @visit for every monitor that may be held, some of them twice. */

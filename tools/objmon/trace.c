@@ -2,7 +2,7 @@
 /* objmon trace: reads the events, and gives their numbers names. */
 #include "frame.h"
 #include "instance.h"
-#include "state.h"
+#include "party.h"
 #include "summary.h"
 #include "symbols.h"
 #include "watch.h"
