@@ -44,8 +44,7 @@ static void add_monitor(struct dump *dump, const struct monitor *monitor)
 	struct symbols *symbols = dump->snapshot.target->symbols;
 	json *entry = symbols_object(symbols, monitor->object), *hold;
 
-	*(json **)table_get(&dump->objects, KEY(monitor->object),
-			    sizeof(json *)) = append(dump->monitors, entry);
+	table_set(&dump->objects, KEY(monitor->object), append(dump->monitors, entry));
 	set(entry, "word", new_address(monitor->word));
 	set_text(entry, "state", objmon_state_name(objmon_mark_state(monitor->word)));
 	set(entry, "owner", monitor->locked ? thread_json(monitor->owner) : NULL);

@@ -63,9 +63,8 @@ static void add_to_place(struct table *places, const struct profile *profile,
 	place->ns += sample->ns;
 	place->example = situation;
 	if (situation->tid || situation->task)
-		*(const void **)table_get(&place->threads,
-					  KEY((uintptr_t)situation->tid, situation->task),
-					  sizeof(void *)) = situation;
+		table_set(&place->threads, KEY((uintptr_t)situation->tid, situation->task),
+			  situation);
 }
 
 static json *place_json(const struct profile *profile, struct place *place)
@@ -134,7 +133,7 @@ static void add_to_total(struct table *totals, const struct sample *sample)
 	}
 	if (situation->role == ROLE_BLOCKED)
 		total->blocked_ns += sample->ns;
-	*(const void **)table_get(&total->samples, KEY((uintptr_t)sample), sizeof(void *)) = sample;
+	table_set(&total->samples, KEY((uintptr_t)sample), sample);
 }
 
 void profile_rank(const struct profile *profile, size_t top, json *report)

@@ -45,6 +45,11 @@ void *table_get(struct table *table, struct key key, size_t size)
 	return node->value;
 }
 
+void table_set(struct table *table, struct key key, const void *pointer)
+{
+	memcpy(table_get(table, key, sizeof(pointer)), &pointer, sizeof(pointer));
+}
+
 static int compare_ranks(const void *first, const void *second)
 {
 	u64 a = **(u64 *const *)first, b = **(u64 *const *)second;

@@ -23,6 +23,8 @@ struct key {
 void *table_find(const struct table *table, struct key key);
 /* Adds @size zero bytes if there is none. A value never moves. */
 void *table_get(struct table *table, struct key key, size_t size);
+/* Make the value a copy of @pointer. */
+void table_set(struct table *table, struct key key, const void *pointer);
 /* Order the values by the u64 that each starts with, largest first. */
 void table_rank(struct table *table);
 void table_clear(struct table *table);

@@ -64,8 +64,8 @@ static int open_target(struct watch *watch, pid_t pid)
 
 	if (error)
 		return error;
-	*(void **)table_get(&watch->current, KEY(pid), sizeof(void *)) = target;
-	*(void **)table_get(&watch->targets, KEY(watch->targets.count), sizeof(void *)) = target;
+	table_set(&watch->current, KEY(pid), target);
+	table_set(&watch->targets, KEY(watch->targets.count), target);
 	return 0;
 }
 
