@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleeping in the module through io_uring, without the library. */
-#include <fcntl.h>
 #include <liburing.h>
 #include <sys/stat.h>
 
 #include "device/device.h"
 #include "lib/selftest.h"
 
-#define REFERENCES "/sys/module/objmon/refcnt"
 #define CGROUP "/sys/fs/cgroup/objmon-commands"
 #define WAIT_SET 3
 #define RING_ENTRIES 1024
@@ -86,11 +84,9 @@ FIXTURE_VARIANT(command)
 	unsigned int ring_flags;
 };
 
-/* clang-format off */
-FIXTURE_VARIANT_ADD(command, plain) { 0 };
-FIXTURE_VARIANT_ADD(command, sqpoll) { IORING_SETUP_SQPOLL };
-FIXTURE_VARIANT_ADD(command, defer) { IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN };
-/* clang-format on */
+ADD_VARIANT(command, plain, 0);
+ADD_VARIANT(command, sqpoll, IORING_SETUP_SQPOLL);
+ADD_VARIANT(command, defer, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
 
 static void ring_open(struct io_uring *ring, unsigned int flags)
 {
@@ -102,8 +98,7 @@ static void ring_open(struct io_uring *ring, unsigned int flags)
 FIXTURE_SETUP(command)
 {
 	OPEN_DOMAIN(self->fd);
-	if (!takes_commands(self->fd))
-		SKIP(return, "needs Linux 6.7");
+	SKIP_IF(!takes_commands(self->fd), "needs Linux 6.7");
 	ring_open(&self->ring, variant->ring_flags);
 	self->req = sleep_in(0, 1);
 }
@@ -244,19 +239,19 @@ static _Noreturn void end_with_commands(unsigned int ring_flags, enum ending end
 
 TEST_F(command, pending_commands_end_with_their_process_and_let_go_of_the_module)
 {
-	long before = file_number(AT_FDCWD, REFERENCES);
+	long before;
 
 	SKIP_UNLESS_GUEST();
+	before = module_references();
 	for (enum ending ending = 0; ending < ENDINGS; ending++) {
 		pid_t child = fork();
 
 		if (!child)
 			end_with_commands(variant->ring_flags, ending);
-		EXPECT_EQ(ending == KILL ? SIGKILL : 0, child_status(child));
+		EXPECT_EQ(ending == KILL ? 128 + SIGKILL : 0, child_status(child));
 	}
 	/* The rings of earlier tests may still have been closing. */
-	while (file_number(AT_FDCWD, REFERENCES) > before)
-		usleep(1000);
+	await_module_references(before);
 }
 
 FIXTURE(limit){};
@@ -279,13 +274,12 @@ TEST_F_TIMEOUT(limit, commands_are_charged_to_the_cgroup_and_refused_past_the_li
 
 	SKIP_UNLESS_GUEST();
 	OPEN_DOMAIN(fd);
-	if (!takes_commands(fd))
-		SKIP(return, "needs Linux 6.7");
-	file_write(AT_FDCWD, "/sys/fs/cgroup/cgroup.subtree_control", "+memory");
+	SKIP_IF(!takes_commands(fd), "needs Linux 6.7");
+	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
 	ASSERT_EQ(0, mkdir(CGROUP, 0700));
-	file_write(AT_FDCWD, CGROUP "/cgroup.procs", "0");
+	write_file(CGROUP "/cgroup.procs", "0");
 	ring_open(&ring, 0);
-	before = file_number(AT_FDCWD, CGROUP "/memory.current");
+	before = read_number(CGROUP "/memory.current", "");
 
 	for (int i = 1; i <= OBJMON_MAX_COMMANDS; i++) {
 		push(&ring, fd, &req, 0);
@@ -294,7 +288,7 @@ TEST_F_TIMEOUT(limit, commands_are_charged_to_the_cgroup_and_refused_past_the_li
 	}
 	/* io_uring's own request is 256 bytes, and a command more than 128. */
 	EXPECT_LT(OBJMON_MAX_COMMANDS * (256L + 128),
-		  file_number(AT_FDCWD, CGROUP "/memory.current") - before);
+		  read_number(CGROUP "/memory.current", "") - before);
 	push(&ring, fd, &extra, 0);
 	EXPECT_EQ(ENOBUFS, reap(&ring, &extra));
 
@@ -304,7 +298,7 @@ TEST_F_TIMEOUT(limit, commands_are_charged_to_the_cgroup_and_refused_past_the_li
 	EXPECT_EQ(1, io_uring_submit(&ring));
 	settle(&ring, fd);
 
-	file_write(AT_FDCWD, "/sys/fs/cgroup/command/cgroup.procs", "0");
+	write_file("/sys/fs/cgroup/command/cgroup.procs", "0");
 	EXPECT_EQ(0, rmdir(CGROUP));
 }
 

@@ -23,10 +23,11 @@ FIXTURE_TEARDOWN(fuzz)
 
 TEST_F_TIMEOUT(fuzz, every_result_is_allowed_and_no_domain_outlives_it, TIME_LIMIT)
 {
-	long before = module_references();
 	struct fuzz_plan plan = FUZZ_DEFAULTS;
+	long before;
 
 	SKIP_UNLESS_GUEST();
+	before = module_references();
 	plan.calls = 30000;
 	EXPECT_TRUE(fuzz_run(&plan));
 	await_module_references(before);

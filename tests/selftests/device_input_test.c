@@ -174,9 +174,9 @@ TEST_F(input, an_unknown_event_is_refused)
 static int map_error(int fd, int pages, int protection, int flags, int page)
 {
 	const long size = getpagesize();
+	void *mapped = mmap(NULL, pages * size, protection, flags, fd, page * size);
 
-	return mmap(NULL, pages * size, protection, flags, fd, page * size) == MAP_FAILED ? errno :
-											    0;
+	return mapped == MAP_FAILED ? errno : 0;
 }
 
 TEST_F(input, only_one_shared_read_only_page_can_be_mapped)

@@ -14,6 +14,9 @@
 #include "lib/selftest.h"
 
 #define CGROUPS "/sys/fs/cgroup"
+#define FROZEN CGROUPS "/objmon-frozen"
+#define CHARGED CGROUPS "/objmon-charged"
+#define LEGACY_FROZEN "/dev/shm/frozen"
 #define NOBODY 65534
 
 FIXTURE(process)
@@ -33,12 +36,11 @@ FIXTURE_TEARDOWN(process)
 }
 
 /* A child whose one sleep must end with @result. Returns once it is blocked. */
-static pid_t fork_sleeper(uint64_t deadline, int result)
+static pid_t fork_sleeper(int result)
 {
 	struct objmon_sleep req = sleep_in(0, 1);
 	pid_t child = fork();
 
-	req.deadline = deadline;
 	if (!child)
 		_exit(domain_call(domain_open(), OBJMON_IOC_SLEEP, &req) != result);
 	await_blocked(child);
@@ -47,20 +49,21 @@ static pid_t fork_sleeper(uint64_t deadline, int result)
 
 TEST_F(process, sigkill_ends_a_sleep_and_frees_the_domain)
 {
-	long before = module_references();
 	pid_t child;
+	long before;
 
 	SKIP_UNLESS_GUEST();
-	child = fork_sleeper(OBJMON_NEVER, 0);
+	before = module_references();
+	child = fork_sleeper(0);
 	EXPECT_LT(before, module_references());
 	EXPECT_EQ(0, kill(child, SIGKILL));
-	EXPECT_EQ(SIGKILL, child_status(child));
+	EXPECT_EQ(128 + SIGKILL, child_status(child));
 	await_module_references(before);
 }
 
 TEST_F(process, sigstop_stops_a_sleeper_which_then_sees_eintr)
 {
-	pid_t child = fork_sleeper(OBJMON_NEVER, EINTR);
+	pid_t child = fork_sleeper(EINTR);
 	int status;
 
 	EXPECT_EQ(0, kill(child, SIGSTOP));
@@ -96,52 +99,48 @@ TEST_F(process, exec_ends_the_sleeps_and_disowns_the_descriptor)
 	EXPECT_EQ(0, child_status(child));
 }
 
-static int group_create(const char *path, pid_t member)
+static void group_create(const char *path, pid_t member)
 {
-	char number[16];
-	int group;
+	char members[64], number[16];
 
 	CHECK(!mkdir(path, 0700));
-	group = open(path, O_DIRECTORY);
+	snprintf(members, sizeof(members), "%s/cgroup.procs", path);
 	snprintf(number, sizeof(number), "%d", member);
-	file_write(group, "cgroup.procs", number);
-	return group;
+	write_file(members, number);
 }
 
 TEST_F(process, the_cgroup_freezer_freezes_a_sleeper_which_then_sees_eintr)
 {
 	pid_t child;
-	int group;
 
 	SKIP_UNLESS_GUEST();
-	child = fork_sleeper(OBJMON_NEVER, EINTR);
-	group = group_create(CGROUPS "/objmon-frozen", child);
-	file_write(group, "cgroup.freeze", "1");
-	await_file_has(group, "cgroup.events", "frozen 1");
-	file_write(group, "cgroup.freeze", "0");
+	child = fork_sleeper(EINTR);
+	group_create(FROZEN, child);
+	write_file(FROZEN "/cgroup.freeze", "1");
+	AWAIT(file_has(FROZEN "/cgroup.events", "frozen 1"));
+	write_file(FROZEN "/cgroup.freeze", "0");
 	EXPECT_EQ(0, child_status(child));
-	EXPECT_EQ(0, rmdir(CGROUPS "/objmon-frozen"));
+	EXPECT_EQ(0, rmdir(FROZEN));
 }
 
 /* This is also the freezer of suspend and hibernation. */
 TEST_F(process, the_legacy_freezer_leaves_a_sleeper_in_its_place)
 {
 	pid_t child;
-	int group;
 
 	SKIP_UNLESS_GUEST();
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
 	ASSERT_EQ(0, mount("freezer", "/dev/shm", "cgroup", 0, "freezer"));
-	child = fork_sleeper(OBJMON_NEVER, 0);
-	group = group_create("/dev/shm/frozen", child);
-	file_write(group, "freezer.state", "FROZEN");
-	await_file_has(group, "freezer.state", "FROZEN");
-	file_write(group, "freezer.state", "THAWED");
+	child = fork_sleeper(0);
+	group_create(LEGACY_FROZEN, child);
+	write_file(LEGACY_FROZEN "/freezer.state", "FROZEN");
+	AWAIT(file_has(LEGACY_FROZEN "/freezer.state", "FROZEN"));
+	write_file(LEGACY_FROZEN "/freezer.state", "THAWED");
 
 	await_blocked(child);
 	EXPECT_EQ(0, kill(child, SIGKILL));
-	EXPECT_EQ(SIGKILL, child_status(child));
-	EXPECT_EQ(0, rmdir("/dev/shm/frozen"));
+	EXPECT_EQ(128 + SIGKILL, child_status(child));
+	EXPECT_EQ(0, rmdir(LEGACY_FROZEN));
 }
 
 TEST_F(process, memory_that_goes_as_it_is_read_gives_efault)
@@ -166,10 +165,8 @@ TEST_F(process, memory_that_goes_as_it_is_read_gives_efault)
 
 TEST_F(process, memory_that_goes_during_the_sleep_is_not_missed)
 {
-	struct objmon_sleep *req = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
-					MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct objmon_sleep *req = map_page(NULL);
 
-	ASSERT_NE(MAP_FAILED, req);
 	*req = sleep_in(0, 1);
 	req->checks[0].address = (uintptr_t)&req->flags;
 	sleeper_launch(&self->sleeper, self->fd, req);
@@ -206,7 +203,7 @@ TEST_F(process, a_deadline_is_in_the_callers_time_namespace)
 		pid_t child;
 
 		ASSERT_EQ(0, unshare(CLONE_NEWTIME));
-		file_write(AT_FDCWD, "/proc/self/timens_offsets", offsets[i]);
+		write_file("/proc/self/timens_offsets", offsets[i]);
 		child = fork();
 		if (!child) {
 			sleep_in_shifted_time();
@@ -278,34 +275,38 @@ TEST_F(process, any_user_may_open_domains_up_to_the_descriptor_limit)
 
 TEST_F(process, a_domain_is_charged_to_the_cgroup_until_it_is_closed)
 {
-	int fds[DOMAINS], group;
+	int fds[DOMAINS];
 	long before, charged;
 
 	SKIP_UNLESS_GUEST();
-	file_write(AT_FDCWD, CGROUPS "/cgroup.subtree_control", "+memory");
-	group = group_create(CGROUPS "/objmon-charged", getpid());
-	before = file_number(group, "memory.current");
+	write_file(CGROUPS "/cgroup.subtree_control", "+memory");
+	group_create(CHARGED, getpid());
+	before = read_number(CHARGED "/memory.current", "");
 	for (int i = 0; i < DOMAINS; i++)
 		ASSERT_LE(0, fds[i] = domain_open());
 
 	/* Each CPU charges a little in advance, so allow for a quarter. */
-	charged = file_number(group, "memory.current") - before;
+	charged = read_number(CHARGED "/memory.current", "") - before;
 	EXPECT_LT(DOMAINS * DOMAIN_BYTES * 3 / 4, charged);
 	for (int i = 0; i < DOMAINS; i++)
 		close(fds[i]);
-	EXPECT_GT(charged / 4, file_number(group, "memory.current") - before);
+	EXPECT_GT(charged / 4, read_number(CHARGED "/memory.current", "") - before);
 
-	file_write(AT_FDCWD, CGROUPS "/command/cgroup.procs", "0");
-	EXPECT_EQ(0, rmdir(CGROUPS "/objmon-charged"));
+	write_file(CGROUPS "/command/cgroup.procs", "0");
+	EXPECT_EQ(0, rmdir(CHARGED));
 }
 
 #define LIVES 32
 
 /* Shrinking first leaves out the free objects that each CPU keeps. */
-static long objects_in(int cache)
+static long objects_in(const char *cache)
 {
-	file_write(cache, "shrink", "1");
-	return file_number(cache, "objects");
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/kernel/slab/%s/shrink", cache);
+	write_file(path, "1");
+	snprintf(path, sizeof(path), "/sys/kernel/slab/%s/objects", cache);
+	return read_number(path, "");
 }
 
 /* Makes the module take each kind of reference that it can to this process. */
@@ -324,13 +325,10 @@ static void use_and_end(void)
 TEST_F(process, no_thread_or_address_space_is_kept_after_its_end)
 {
 	long tasks_before, spaces_before;
-	int tasks, spaces;
 
 	SKIP_UNLESS_GUEST();
-	ASSERT_LE(0, tasks = open("/sys/kernel/slab/task_struct", O_PATH));
-	ASSERT_LE(0, spaces = open("/sys/kernel/slab/mm_struct", O_PATH));
-	tasks_before = objects_in(tasks);
-	spaces_before = objects_in(spaces);
+	tasks_before = objects_in("task_struct");
+	spaces_before = objects_in("mm_struct");
 	for (int i = 0; i < LIVES; i++) {
 		pid_t child = fork();
 
@@ -338,8 +336,8 @@ TEST_F(process, no_thread_or_address_space_is_kept_after_its_end)
 			use_and_end();
 		ASSERT_EQ(0, child_status(child));
 	}
-	AWAIT(objects_in(tasks) < tasks_before + LIVES / 2);
-	AWAIT(objects_in(spaces) < spaces_before + LIVES / 2);
+	AWAIT(objects_in("task_struct") < tasks_before + LIVES / 2);
+	AWAIT(objects_in("mm_struct") < spaces_before + LIVES / 2);
 }
 
 TEST_HARNESS_MAIN

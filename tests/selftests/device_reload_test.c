@@ -19,8 +19,7 @@ FIXTURE_SETUP(reload)
 {
 	const char *path = getenv("OBJMON_KO");
 
-	if (!path)
-		SKIP(return, "runs only in a guest");
+	SKIP_IF(!path, "runs only in a guest");
 	ASSERT_LE(0, self->image = open(path, O_RDONLY));
 	await_module_references(0);
 }

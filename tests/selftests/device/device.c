@@ -2,15 +2,12 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
+#include "../lib/files.h"
+#include "../lib/pages.h"
 #include "device.h"
-
-#define TEXT_SIZE 1024
 
 int domain_open(void)
 {
@@ -80,48 +77,9 @@ int sleeper_release(struct sleeper *sleeper, uint32_t queue)
 	return sleeper_join(sleeper);
 }
 
-/* Empty if there is no such file. */
-static const char *file_read(int dir, const char *path, char text[TEXT_SIZE])
-{
-	int fd = openat(dir, path, O_RDONLY);
-	ssize_t size = fd < 0 ? 0 : read(fd, text, TEXT_SIZE - 1);
-
-	if (fd >= 0)
-		close(fd);
-	text[size > 0 ? size : 0] = '\0';
-	return text;
-}
-
-bool file_has(int dir, const char *path, const char *text)
-{
-	char content[TEXT_SIZE];
-
-	return strstr(file_read(dir, path, content), text);
-}
-
-long file_number(int dir, const char *path)
-{
-	char content[TEXT_SIZE];
-
-	return strtol(file_read(dir, path, content), NULL, 10);
-}
-
-void file_write(int dir, const char *path, const char *text)
-{
-	int fd = openat(dir, path, O_WRONLY);
-
-	CHECK(write(fd, text, strlen(text)) == (ssize_t)strlen(text));
-	close(fd);
-}
-
-void await_file_has(int dir, const char *path, const char *text)
-{
-	AWAIT(file_has(dir, path, text));
-}
-
 long module_references(void)
 {
-	return file_number(AT_FDCWD, "/sys/module/objmon/refcnt");
+	return read_number("/sys/module/objmon/refcnt", "");
 }
 
 void await_module_references(long most)
@@ -131,24 +89,17 @@ void await_module_references(long most)
 
 bool is_blocked(pid_t tid)
 {
-	char call[64], status[64];
+	char call[64], status[64], text[256];
 
 	snprintf(call, sizeof(call), "/proc/%d/task/%d/syscall", tid, tid);
 	snprintf(status, sizeof(status), "/proc/%d/task/%d/stat", tid, tid);
-	return file_number(AT_FDCWD, call) == SYS_ioctl && file_has(AT_FDCWD, status, ") S ");
+	return try_read_file(call, text, sizeof(text)) && strtol(text, NULL, 10) == SYS_ioctl &&
+	       file_has(status, ") S ");
 }
 
 void await_blocked(pid_t tid)
 {
 	AWAIT(is_blocked(tid));
-}
-
-int child_status(pid_t child)
-{
-	int status;
-
-	CHECK(child > 0 && waitpid(child, &status, 0) == child);
-	return status;
 }
 
 void trap_open(struct trap *trap)
@@ -157,8 +108,7 @@ void trap_open(struct trap *trap)
 	struct uffdio_register range = { .range.len = getpagesize(),
 					 .mode = UFFDIO_REGISTER_MODE_MISSING };
 
-	trap->page = mmap(NULL, range.range.len, PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	trap->page = map_page(NULL);
 	range.range.start = (uintptr_t)trap->page;
 	trap->fd = syscall(SYS_userfaultfd, 0);
 	CHECK(trap->fd >= 0 && !ioctl(trap->fd, UFFDIO_API, &api));

@@ -56,15 +56,6 @@ int sleeper_release(struct sleeper *sleeper, uint32_t queue);
 bool is_blocked(pid_t tid);
 void await_blocked(pid_t tid);
 
-/* 0 if @child exited with 0; else its wait status. */
-int child_status(pid_t child);
-
-/* Relative to the folder @dir, or AT_FDCWD. */
-void file_write(int dir, const char *path, const char *text);
-bool file_has(int dir, const char *path, const char *text);
-long file_number(int dir, const char *path);
-void await_file_has(int dir, const char *path, const char *text);
-
 /* One for each domain. The kernel may drop a dead process's a little later. */
 long module_references(void);
 void await_module_references(long most);

@@ -20,11 +20,11 @@ static pid_t fork_flushed(void)
 	return pid;
 }
 
-static int status_of(pid_t pid)
+int child_status(pid_t pid)
 {
 	int status;
 
-	CHECK(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid);
+	CHECK(pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
@@ -52,7 +52,7 @@ struct outcome run_child(const char *settings, step_fn *step, void *arg)
 		apply(settings);
 		exit(step(arg));
 	}
-	outcome.status = status_of(pid);
+	outcome.status = child_status(pid);
 	CHECK(pread(log, outcome.output, sizeof(outcome.output) - 1, 0) >= 0);
 	close(log);
 	return outcome;
@@ -64,5 +64,5 @@ int run_forked(step_fn *step, void *arg)
 
 	if (!pid)
 		_exit(step(arg));
-	return status_of(pid);
+	return child_status(pid);
 }

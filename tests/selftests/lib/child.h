@@ -20,4 +20,7 @@ struct outcome run_child(const char *settings, step_fn *step, void *arg);
 /* The same with no settings and no capture; returns the status. */
 int run_forked(step_fn *step, void *arg);
 
+/* Wait for a child that the caller forked, and return its status in that form. */
+int child_status(pid_t pid);
+
 #endif /* SELFTESTS_CHILD_H */

@@ -7,41 +7,50 @@
 #include "files.h"
 #include "watch.h"
 
-static int open_file(const char *path, int flags)
-{
-	int fd = open(path, flags | O_CLOEXEC);
+#define TEXT_SIZE 8192
 
-	if (fd < 0)
-		test_failed(__FILE__, __LINE__, "cannot open", path);
-	return fd;
-}
-
-void read_file(const char *path, char *text, size_t size)
+bool try_read_file(const char *path, char *text, size_t size)
 {
-	int fd = open_file(path, O_RDONLY);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t length;
 
+	if (fd < 0)
+		return false;
 	while ((length = read(fd, text, size - 1)) > 0) {
 		text += length;
 		size -= length;
 	}
-	CHECK(length == 0);
 	*text = '\0';
 	close(fd);
+	return length == 0;
+}
+
+void read_file(const char *path, char *text, size_t size)
+{
+	if (!try_read_file(path, text, size))
+		test_failed(__FILE__, __LINE__, "cannot read", path);
 }
 
 void write_file(const char *path, const char *text)
 {
-	int fd = open_file(path, O_WRONLY | O_TRUNC);
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	ssize_t length = strlen(text);
 
-	if (write(fd, text, strlen(text)) < 0)
+	if (fd < 0 || write(fd, text, length) != length)
 		test_failed(__FILE__, __LINE__, "cannot write", path);
 	close(fd);
 }
 
+bool file_has(const char *path, const char *part)
+{
+	char text[TEXT_SIZE];
+
+	return try_read_file(path, text, sizeof(text)) && strstr(text, part);
+}
+
 long read_number(const char *path, const char *label)
 {
-	char text[8192], *found;
+	char text[TEXT_SIZE], *found;
 
 	read_file(path, text, sizeof(text));
 	found = strstr(text, label);
