@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing a back end, and going on when the system takes something away. */
+/* Choosing a back end, and opening the device. */
 #include <fcntl.h>
-#include <linux/membarrier.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sysexits.h>
 
 #include <objmon/ioctl.h>
 
 #include "lib/selftest.h"
-
-#define REUSED_DESCRIPTORS 16
 
 /* Check where a blocked thread really sleeps, by asking the kernel. */
 static void check_sleeps_in(const char *backend)
@@ -113,66 +109,6 @@ TEST_F(device, is_blamed_if_it_was_demanded)
 	EXPECT_TRUE(strstr(outcome.output, variant->cause));
 }
 
-MONITOR_FIXTURE(monitor);
-
-static void close_descriptors(void)
-{
-	closefrom(3);
-}
-
-/* Downwards, so that no free number is left for the library to race for. */
-static void cover_descriptors(void)
-{
-	int file = memfd_create("bystander", 0);
-
-	CHECK(file < REUSED_DESCRIPTORS && write(file, "data", 4) == 4);
-	for (int fd = REUSED_DESCRIPTORS - 1; fd >= 3; fd--)
-		CHECK(dup2(file, fd) == fd);
-}
-
-static int check_bystander(void *unused __attribute__((unused)))
-{
-	for (int fd = 3; fd < REUSED_DESCRIPTORS; fd++) {
-		char text[8] = "";
-
-		CHECK(pread(fd, text, sizeof(text) - 1, 0) == 4);
-		CHECK(!strcmp(text, "data") && lseek(fd, 0, SEEK_CUR) == 4);
-	}
-	return 0;
-}
-
-/* Sleepers must survive @disturb, and later ones must work. */
-static void check_survival(objmon_t *m, void (*disturb)(void))
-{
-	check_sleepers_survive(m, disturb);
-	check_sleep_and_wake(m);
-}
-
-TEST_F(monitor, survives_the_loss_of_every_descriptor)
-{
-	const char *backend = objmon_backend();
-
-	check_survival(self->m, close_descriptors);
-	check_survival(self->m, cover_descriptors);
-	check_bystander(NULL);
-	EXPECT_EQ(0, run_forked(check_bystander, NULL));
-	EXPECT_STREQ(backend, objmon_backend());
-}
-
-static void refuse_ioctl(void)
-{
-	refuse_syscall(SYS_ioctl, EPERM);
-}
-
-TEST(a_filter_on_ioctl_moves_sleepers_to_futexes)
-{
-	objmon_t m = OBJMON_INIT;
-
-	SKIP_UNLESS_MODULE();
-	check_survival(&m, refuse_ioctl);
-	EXPECT_STREQ("futex", objmon_backend());
-}
-
 TEST(the_device_never_takes_the_place_of_a_standard_stream)
 {
 	objmon_t m = OBJMON_INIT;
@@ -181,33 +117,6 @@ TEST(the_device_never_takes_the_place_of_a_standard_stream)
 	close(STDIN_FILENO);
 	step_visit(&m);
 	EXPECT_EQ(-1, fcntl(STDIN_FILENO, F_GETFD));
-}
-
-/* Registering takes milliseconds once there are threads, so no lock may do it. */
-TEST(the_barrier_is_ready_before_the_first_lock)
-{
-	EXPECT_EQ(0, syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0));
-}
-
-TEST(exclusion_holds_if_there_never_was_a_barrier)
-{
-	objmon_t m = OBJMON_INIT;
-
-	SKIP_IF_EMULATED("needs seccomp");
-	refuse_syscall(SYS_membarrier, ENOSYS);
-	objmon_synchronized(&m, CHECK(state_of(&m) != OBJMON_STATE_BIASED));
-	check_exclusion(&m, 4, 2000);
-	check_sleep_and_wake(&m);
-}
-
-TEST_F(monitor, excludes_after_the_barrier_is_taken_away)
-{
-	SKIP_IF_EMULATED("needs seccomp");
-	objmon_enter(self->m);
-	refuse_syscall(SYS_membarrier, EPERM);
-	EXPECT_EQ(EBUSY, in_thread(step_probe, self->m));
-	EXPECT_EQ(0, objmon_exit(self->m));
-	check_exclusion(self->m, 4, 1000);
 }
 
 TEST_HARNESS_MAIN

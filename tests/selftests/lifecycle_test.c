@@ -76,21 +76,6 @@ TEST(init_resets_a_clone_of_a_held_monitor)
 	EXPECT_EQ(0, objmon_exit(&m));
 }
 
-static int enter_garbage(void *m)
-{
-	((objmon_t *)m)->word = 0xdeadbeefdeadbee0;
-	return step_enter(m);
-}
-
-TEST(a_corrupt_word_stops_the_program_with_a_message)
-{
-	objmon_t m;
-	struct outcome outcome = run_child("", enter_garbage, &m);
-
-	EXPECT_EQ(128 + SIGABRT, outcome.status);
-	EXPECT_TRUE(strstr(outcome.output, "0xdeadbeefdeadbee0"));
-}
-
 static int pass_through_every_state(void *arg)
 {
 	objmon_t *m = arg;

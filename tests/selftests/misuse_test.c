@@ -58,6 +58,12 @@ TEST_F(corrupt, is_never_entered)
 	EXPECT_TRUE(is_diagnosed(step_try_enter, &m, variant->diagnosis));
 }
 
+TEST(the_message_shows_the_word)
+{
+	m.word = 0xdeadbeefdeadbee0;
+	EXPECT_TRUE(is_diagnosed(step_enter, &m, "0xdeadbeefdeadbee0"));
+}
+
 TEST(a_forwarded_word_has_no_hash_and_no_age)
 {
 	objmon_t to;
