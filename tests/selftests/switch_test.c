@@ -115,10 +115,20 @@ static int64_t cpu_ns(const struct actor *actor)
 	return to_ns(&used);
 }
 
-/* Exits with how many of two entrants queue, while any other goes on spinning. */
+#define LONG_SPIN "OBJMON_SPIN=1000000"
+#define LONG_SPIN_MS 1000
+/* Only a spinner uses this much. */
+#define SPINNING_CPU_NS (100 * MS)
+#define STARVED 3
+
+/*
+ * Exits with how many of two entrants queue, while any other goes on spinning;
+ * or with STARVED, if a whole spin might have passed on too little CPU to show.
+ */
 static int count_queued(void *unused)
 {
 	struct actor *a = actor_new(), *b = actor_new();
+	struct timespec spun_out = in_ms(LONG_SPIN_MS);
 	int queued;
 
 	(void)unused;
@@ -126,7 +136,9 @@ static int count_queued(void *unused)
 	actor_begin(a, step_visit, &m);
 	actor_begin(b, step_visit, &m);
 	AWAIT((queued = objmon_queue_length(&m)) == 2 ||
-	      (queued && cpu_ns(a) + cpu_ns(b) > 100 * MS));
+	      (queued && cpu_ns(a) + cpu_ns(b) > SPINNING_CPU_NS));
+	if (has_passed(&spun_out) && cpu_ns(a) + cpu_ns(b) <= SPINNING_CPU_NS)
+		queued = STARVED;
 	objmon_exit(&m);
 	CHECK(actor_result(a) == 0 && actor_result(b) == 0);
 	actor_end(a);
@@ -142,10 +154,23 @@ static int count_queued_on_one_cpu(void *unused)
 
 TEST(only_the_allowed_number_of_threads_spin)
 {
+	static const struct {
+		const char *settings;
+		step_fn *count;
+		int queued;
+	} cases[] = {
+		{ LONG_SPIN " OBJMON_SPINNERS=0", count_queued, 2 },
+		{ LONG_SPIN, count_queued_on_one_cpu, 2 },
+		{ LONG_SPIN " OBJMON_SPINNERS=1", count_queued, 1 },
+	};
+
 	SKIP_IF(run_is("chaos"), "this build gives way at random, instead of spinning");
-	EXPECT_EQ(1, run_child("OBJMON_SPIN=1000000 OBJMON_SPINNERS=1", count_queued, NULL).status);
-	EXPECT_EQ(2, run_child("OBJMON_SPIN=1000000 OBJMON_SPINNERS=0", count_queued, NULL).status);
-	EXPECT_EQ(2, run_child("OBJMON_SPIN=1000000", count_queued_on_one_cpu, NULL).status);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int queued = run_child(cases[i].settings, cases[i].count, NULL).status;
+
+		SKIP_IF(queued == STARVED, "the machine is too busy to show a spin");
+		ASSERT_EQ(cases[i].queued, queued);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -239,26 +239,36 @@ TEST_F(request, misuse_is_refused_and_changes_nothing)
 
 #define OVERFLOW (8 * RING_ENTRIES)
 
-TEST_F(request, more_deadlines_at_once_than_the_completion_queue_holds_each_end_once)
+/* Returns how many of the requests were made before their common deadline. */
+static int time_out_together(struct io_uring *ring, objmon_t *m, int64_t ms)
 {
-	struct timespec deadline = in_ms(50);
+	struct timespec deadline = in_ms(ms);
 	objmon_task_t *task;
 	int pending = 0;
 
-	objmon_enter(&self->m);
+	objmon_guard(m);
 	for (int i = 0; i < OVERFLOW; i++) {
 		task = task_new();
-		if (ring_enter(&self->ring, task, &self->m, &deadline) == EINPROGRESS)
+		if (ring_enter(ring, task, m, &deadline) == EINPROGRESS)
 			pending++;
 		else
 			CHECK(has_passed(&deadline) && !objmon_task_destroy(task));
 	}
-	ASSERT_LE(0, io_uring_submit(&self->ring));
+	CHECK(io_uring_submit(ring) >= 0);
 	AWAIT(has_passed(&deadline));
-	for (; pending; pending--)
-		CHECK(ring_step(&self->ring, &task) == ETIMEDOUT && !objmon_task_destroy(task));
-	EXPECT_EQ(0, objmon_queue_length(&self->m));
-	objmon_exit(&self->m);
+	for (int i = 0; i < pending; i++)
+		CHECK(ring_step(ring, &task) == ETIMEDOUT && !objmon_task_destroy(task));
+	CHECK(objmon_queue_length(m) == 0);
+	return pending;
+}
+
+TEST_F(request, more_deadlines_at_once_than_the_completion_queue_holds_each_end_once)
+{
+	int64_t ms = 50;
+
+	/* A slow machine needs longer to make enough of them. */
+	while (time_out_together(&self->ring, &self->m, ms) <= (int)self->ring.cq.ring_entries)
+		ms *= 2;
 }
 
 TEST_F(request, neither_an_interrupt_nor_the_rings_own_cancel_ends_a_wait)
