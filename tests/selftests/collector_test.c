@@ -286,7 +286,6 @@ static bool discard_root(void)
 	return !awaited;
 }
 
-/* An unwind exits whatever the thread still holds, which would fault on a discarded object. */
 static int save_point(void *point)
 {
 	objmon_save(point);
@@ -298,6 +297,7 @@ static int unwind_to(void *point)
 	return objmon_unwind(point);
 }
 
+/* An unwind exits whatever the thread still holds, which would fault on a discarded object. */
 TEST_F(heap, a_discarded_object_leaves_nothing_with_its_owner)
 {
 	objmon_point_t point;

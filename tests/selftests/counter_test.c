@@ -111,7 +111,10 @@ TEST_F(stats, refuse_an_unknown_counter)
 
 TEST(counters_are_zero_and_silent_unless_asked_for)
 {
-	EXPECT_STREQ("", run_child("OBJMON_STATS", step_visit, &m).output);
+	struct outcome child = run_child("OBJMON_STATS", step_visit, &m);
+
+	EXPECT_EQ(0, child.status);
+	EXPECT_STREQ("", child.output);
 	step_visit(&m);
 	for (int i = 0; i < OBJMON_COUNTERS; i++)
 		EXPECT_EQ(0, objmon_counter(i));

@@ -43,7 +43,7 @@ static void check_pattern(const void *object, size_t size)
 }
 
 /* What the two threads find: a word in each state that an idle one can have. */
-static void age(objmon_t *m, int round, struct actor *other)
+static void give_a_past(objmon_t *m, int round, struct actor *other)
 {
 	switch (round % 5) {
 	case 1:
@@ -69,7 +69,7 @@ TEST(the_last_thread_out_may_unmap_the_object)
 	pthread_barrier_init(&drop.start, NULL, 2);
 	for (int i = 0; i < DROPS; i++) {
 		map_page(drop.object);
-		age(&drop.object->m, i, other);
+		give_a_past(&drop.object->m, i, other);
 		drop.object->references = 2;
 		drop.overwrite = i % 2;
 

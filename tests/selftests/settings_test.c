@@ -126,22 +126,16 @@ TEST(a_privileged_program_ignores_the_environment)
 	EXPECT_EQ(OBJMON_STATE_BIASED, run_forked(exec_probe, "yes"));
 }
 
-/* Returns how many spins paid, while threads took turns. */
-static uint64_t spins_that_paid(const char *limit)
+TEST(a_spin_limit_of_zero_never_spins)
 {
 	objmon_t m = OBJMON_INIT;
 
 	CHECK(objmon_set("OBJMON_STATS", "1") == 0);
 	CHECK(objmon_set("OBJMON_SPINNERS", "4") == 0);
-	CHECK(objmon_set("OBJMON_SPIN", limit) == 0);
+	CHECK(objmon_set("OBJMON_SPIN", "0") == 0);
 	check_exclusion(&m, 2, 1000);
 	check_sleep_and_wake(&m);
-	return objmon_counter(OBJMON_COUNT_SPUN);
-}
-
-TEST(a_spin_limit_of_zero_never_spins)
-{
-	EXPECT_EQ(0U, spins_that_paid("0"));
+	EXPECT_EQ(0U, objmon_counter(OBJMON_COUNT_SPUN));
 }
 
 static int64_t ms_until_asleep(struct actor *actor, step_fn *step, objmon_t *m)

@@ -50,7 +50,8 @@ struct actor {
 	long rounds;
 };
 
-static bool is_asleep(int tid)
+/* As a letter of ps(1). */
+static char thread_state(int tid)
 {
 	char path[64], line[256] = "";
 	FILE *file;
@@ -60,12 +61,12 @@ static bool is_asleep(int tid)
 	if (!file || !fread(line, 1, sizeof(line) - 1, file))
 		abort();
 	fclose(file);
-	return strrchr(line, ')')[2] == 'S';
+	return strrchr(line, ')')[2];
 }
 
 static void settle(struct actor *actor, int steps)
 {
-	while (actor->steps < steps || !is_asleep(actor->tid))
+	while (actor->steps < steps || thread_state(actor->tid) != 'S')
 		usleep(1000);
 }
 
@@ -211,20 +212,16 @@ static void busy(void)
 
 static void carry_on(struct actor *self)
 {
-	while (*(char *)self->first != 'Z') {
-		FILE *file = fopen("/proc/self/stat", "r");
-
-		if (!file || fscanf(file, "%*d %*s %c", (char *)self->first) != 1)
-			abort();
-		fclose(file);
-	}
+	(void)self;
+	while (thread_state(getpid()) != 'Z')
+		usleep(1000);
 	hog();
 	exit(0);
 }
 
 static void leaderless(void)
 {
-	start("heir", carry_on, &ring[0], NULL);
+	start("heir", carry_on, NULL, NULL);
 	pthread_exit(NULL);
 }
 
