@@ -32,9 +32,7 @@ static bool delay_is_over(void)
 
 bool class_may_bias(const struct object_class *class)
 {
-	return !class->flags && process->settings[SETTING_BIAS] &&
-	       !process->settings[SETTING_HEAVY] && load_relaxed(&process->asymmetric) &&
-	       delay_is_over();
+	return class_allows_bias(class) && delay_is_over();
 }
 
 u64 class_prototype(u32 index)

@@ -26,9 +26,9 @@ static bool may_borrow(u64 word)
 	return (word & tested) == (wanted | process->lineage);
 }
 
-bool objmon_enter_missed(uint64_t *word, struct objmon_record *record)
+/* Finish an inline enter that has @seen a slot, or back out of it. */
+bool loan_borrow(u64 *word, struct objmon_record *record, u64 seen)
 {
-	u64 seen = load_relaxed(word);
 	u32 turn = may_borrow(seen) ? ++current_thread->habits.borrowed : 0;
 
 	if (turn % TURNS_PER_CHECK == 0 || !objmon_enter_thin(record, word, seen, seen)) {

@@ -148,6 +148,13 @@ void class_cache_bias(struct thread *self);
 bool class_retired(u64 biased);
 void class_count_revocation(struct thread *self, u64 biased);
 
+/* May objects of @class be biased, once the start-up delay is over? */
+static inline bool class_allows_bias(const struct object_class *class)
+{
+	return !class->flags && process->settings[SETTING_BIAS] &&
+	       !process->settings[SETTING_HEAVY] && load_relaxed(&process->asymmetric);
+}
+
 /* bias.c */
 u64 bias_decide(struct thread *self, objmon_t *m, u64 header);
 void bias_discourage(struct thread *holder);
@@ -198,6 +205,7 @@ bool entry_is_overdue(const struct slot *slot);
 void entry_kick(struct slot *slot, struct objmon_wake *wake);
 
 /* loan.c */
+bool loan_borrow(u64 *word, struct objmon_record *record, u64 seen);
 u64 loan_beneath(const objmon_t *m, u64 word);
 u64 loan_peek(objmon_t *m);
 bool loan_catch(objmon_t *m, u64 word);

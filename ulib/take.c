@@ -44,6 +44,40 @@ static bool take_bias(struct thread *self, struct objmon_record *home, objmon_t 
 				cas(&m->word, word, biased);
 }
 
+/* The bias that an object's first enter is sure to get from bias_decide(), or 0. */
+static u64 first_bias(const struct objmon_view *view, u64 word)
+{
+	u32 index = OBJMON_GET(CLASS, word);
+	const struct object_class *class = &process->classes[index];
+	u64 prototype = load_acquire(&process->prototypes[index]);
+
+	if (word && (word & ~OBJMON_MASK(AGE)) != prototype)
+		return 0;
+	/* A thread that has cached a bias is past the start-up delay. */
+	if (load_relaxed(&view->bias) == NO_BIAS_CACHED || load_relaxed(&class->revoked) ||
+	    !class_allows_bias(class))
+		return 0;
+	return word | prototype | view->identity;
+}
+
+/* The two common cases that would make the inline path too long. */
+bool objmon_enter_missed(uint64_t *word, struct objmon_record *record)
+{
+	u64 seen = load_relaxed(word), biased = 0;
+
+	if (objmon_mark_has_slot(seen))
+		return loan_borrow(word, record, seen);
+
+	/* A failed thin enter has left the record unfit for a bias. */
+	if (record_holds(record, (objmon_t *)word, 0))
+		biased = first_bias(objmon_current_view, seen);
+	race_window();
+	if (biased && cas(word, seen, biased))
+		return true;
+	record_back_out(record, word);
+	return false;
+}
+
 static enum objmon_counter bias_counter(u64 header)
 {
 	if (!(header & OBJMON_MARK_BIAS))

@@ -126,13 +126,18 @@ inline objmon_enter_thin(displaced)
 #define MAY_BORROW(w) \
 	(KIND(w) == SLOTTED && (w) & LENT && (!((w) & LOCKED) || PLANTED(borrow_ignores_the_lock)))
 
-/* T27 */
+#define BIASABLE(w) (KIND(w) == BIASED && !NAMED(w))
+
+/* T1, T27. It may leave a biasable word to take_header(). */
 inline objmon_enter_missed()
 {
-	word = (MAY_LEND && !inside -> LOAD(WORD) : 0);
+	word = ((MAY_LEND || MAY_BIAS) && !inside -> LOAD(WORD) : 0);
 	if
 	:: MAY_BORROW(word) -> objmon_enter_thin(word)
-	:: else
+	:: BIASABLE(word) && LOAD(OBJECT(me)) == HOLDS_BIASED ->
+		cas(WORD, word, word | NAMING(me));
+		inside = ok
+	:: !MAY_BORROW(word)
 	fi;
 	d_step { word = 0; ok = false };
 	record_back_out()

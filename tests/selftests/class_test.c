@@ -280,6 +280,28 @@ TEST(a_copy_of_the_prototype_is_a_new_object)
 	EXPECT_EQ(objmon_class_prototype(cls) | objmon_self(), objmon_mark(&m));
 }
 
+/* A thread that already has a bias takes its next by a shorter path. */
+TEST_F(policy, a_later_first_enter_keeps_class_and_age_and_obeys_a_bulk_revoke)
+{
+	objmon_t earlier = OBJMON_INIT, zeroed = OBJMON_INIT, late = OBJMON_INIT;
+
+	ASSERT_TRUE(earns_bias(&earlier));
+	objmon_raise_age(&self->m);
+	objmon_enter(&self->m);
+	EXPECT_EQ(OBJMON_SET(AGE, objmon_class_prototype(self->cls), 1) | objmon_self(),
+		  objmon_mark(&self->m));
+	EXPECT_EQ(EBUSY, actor_do(self->other, step_probe, &self->m));
+	EXPECT_EQ(0, objmon_exit(&self->m));
+	step_visit(&zeroed);
+	EXPECT_EQ(objmon_class_prototype(0) | objmon_self(), objmon_mark(&zeroed));
+
+	objmon_init_class(&late, self->cls);
+	revoke_some(self->cls, self->other, 2 * REBIAS_AT);
+	late.word = OBJMON_SET(EPOCH, late.word, 2);
+	step_visit(&late);
+	EXPECT_STATE(NEUTRAL, &late);
+}
+
 TEST(an_unknown_flag_or_class_is_refused)
 {
 	objmon_t m = OBJMON_INIT;

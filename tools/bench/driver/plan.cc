@@ -134,6 +134,7 @@ private:
 
 	void add_forms()
 	{
+		add("fresh", "fresh", { 1, FEW });
 		with_builds(add("try", "try", { 1, FEW }));
 		add("timed", "timed", { 1, FEW });
 		with_builds(add("nested/4", "nested", { 1, 4 }));

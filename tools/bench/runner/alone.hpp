@@ -64,6 +64,17 @@ Sample own_hashed(const Params &p)
 	return own<L>(p);
 }
 
+/* Makes each object anew, and locks it once. */
+template <class L>
+Sample own_fresh(const Params &p)
+{
+	return sweep<L>(p, as_made, [](Object<L> &o) {
+		o.lock.~L();
+		new (&o.lock) L;
+		o.visit();
+	});
+}
+
 template <class L>
 Sample own_try(const Params &p)
 {

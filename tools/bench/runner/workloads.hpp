@@ -16,6 +16,7 @@ int runner_main(int argc, char **argv)
 		{ "own", own<L> },
 		{ "own-hashed", own_hashed<L> },
 		{ "own-after", own_after_handover<L> },
+		{ "fresh", own_fresh<L> },
 		{ "try", own_try<L> },
 		{ "timed", own_timed<L> },
 		{ "recursive", recursive<L> },
