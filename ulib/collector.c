@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* For a moving collector. No thread that uses the object is running in here. */
+#include <stdlib.h>
+
 #include "monitor.h"
 
 /* @m's word, once no thin lock hides its slot. */
@@ -52,6 +54,11 @@ unsigned int objmon_raise_age(objmon_t *m)
 
 uint64_t objmon_forward(objmon_t *m, void *to)
 {
+	if (unlikely((uintptr_t)to & OBJMON_MASK(TAG))) {
+		say("the monitor at 0x", hex((uintptr_t)m), " cannot be forwarded to 0x",
+		    hex((uintptr_t)to), ", which is not 4-byte aligned");
+		abort();
+	}
 	return xchg(&m->word, (uintptr_t)to | OBJMON_TAG_MARKED);
 }
 

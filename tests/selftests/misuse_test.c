@@ -73,6 +73,17 @@ TEST(a_forwarded_word_has_no_hash_and_no_age)
 	EXPECT_TRUE(is_diagnosed(read_age, &m, "marked as forwarded"));
 }
 
+static int forward_askew(void *monitor)
+{
+	objmon_forward(monitor, (char *)monitor + 2);
+	return 0;
+}
+
+TEST(forwarding_to_an_unaligned_address_is_diagnosed)
+{
+	EXPECT_TRUE(is_diagnosed(forward_askew, &m, "not 4-byte aligned"));
+}
+
 static int enter_copy_of_held(void *copy)
 {
 	objmon_hash(&m);
