@@ -98,7 +98,7 @@ void kernel_stop(struct process *unused)
 		return;
 	sys(close, descriptor_of(unused->device));
 	if (unused->page != &unused->nothing_traced)
-		sys(munmap, (long)unused->page, sizeof(*unused->page));
+		unmap_pages((void *)unused->page, sizeof(*unused->page));
 }
 
 static void close_if_ours(int fd)
