@@ -114,6 +114,8 @@ test_status_gives_the_back_end_and_advice() {
 	holds ".backend == \"$backend\" and .abi == 1 and
 		(.features | all(.present == (.advice == null))) and
 		(.features[] | select(.name == \"module\").present) == (.backend == \"kernel\")"
+	OBJMON_BACKEND=kernel exits 0 objmon status --json
+	holds ".backend == \"${backend/futex/none}\""
 	OBJMON_BACKEND=auto start subject events
 	exits 0 objmon status -p "$pid"
 	has out "Back end: $backend, since (/dev/objmon is usable|the module is not loaded)"

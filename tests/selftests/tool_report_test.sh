@@ -60,6 +60,21 @@ test_follows_a_programs_children_and_passes_on_its_status() {
 	has report 'of process [0-9]+ "subject'
 }
 
+has_found_targets() {
+	(($(find "/proc/$pid/fd" -lname '*/mem' | wc -l) >= $1))
+}
+
+test_follows_more_processes_than_its_soft_limit_on_files_allows() {
+	ulimit -Sn 32
+	start objmon report --json --no-shim -o ranking -- bash -c \
+		'ulimit -Sn >limit; for _ in {1..12}; do subject hog <&0 & done; wait'
+	await has_found_targets 12
+	finish 0
+	mv ranking out
+	holds '(.processes | length) == 12'
+	has limit '^32$'
+}
+
 test_passes_a_signal_on_to_its_program() {
 	start objmon report -o report --no-shim -- subject hog
 	await has_found_its_target

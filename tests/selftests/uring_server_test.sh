@@ -59,6 +59,19 @@ test_drops_a_client_with_an_endless_line_and_serves_the_next() {
 	has out '^8$'
 }
 
+test_pauses_while_it_has_no_descriptor_to_spare() {
+	local began=$SECONDS
+
+	serve 1 2>errors
+	prlimit --pid "$pid" --nofile=0:
+	: <>"/dev/tcp/127.0.0.1/$port"
+	await grep -q 'cannot accept' errors
+	prlimit --pid "$pid" --nofile=64:
+	converse 1 <<<6 >out
+	has out '^8$'
+	(($(wc -l <errors) <= 10 * (SECONDS - began + 2))) || fail "it spun: $(wc -l <errors) errors"
+}
+
 test_names_a_bad_argument() {
 	exits 2 uring-server 0 none
 	has err "WORKERS must be from 1 to 1024, not 'none'"
