@@ -27,9 +27,9 @@ static bool may_borrow(u64 word)
 }
 
 /* Finish an inline enter that has @seen a slot, or back out of it. */
-bool loan_borrow(u64 *word, struct objmon_record *record, u64 seen)
+bool loan_borrow(struct thread *self, u64 *word, struct objmon_record *record, u64 seen)
 {
-	u32 turn = may_borrow(seen) ? ++current_thread->habits.borrowed : 0;
+	u32 turn = may_borrow(seen) ? ++self->habits.borrowed : 0;
 
 	if (turn % TURNS_PER_CHECK == 0 || !objmon_enter_thin(record, word, seen, seen)) {
 		record_back_out(record, word);

@@ -205,7 +205,7 @@ bool entry_is_overdue(const struct slot *slot);
 void entry_kick(struct slot *slot, struct objmon_wake *wake);
 
 /* loan.c */
-bool loan_borrow(u64 *word, struct objmon_record *record, u64 seen);
+bool loan_borrow(struct thread *self, u64 *word, struct objmon_record *record, u64 seen);
 u64 loan_beneath(const objmon_t *m, u64 word);
 u64 loan_peek(objmon_t *m);
 bool loan_catch(objmon_t *m, u64 word);

@@ -63,14 +63,16 @@ static u64 first_bias(const struct objmon_view *view, u64 word)
 /* The two common cases that would make the inline path too long. */
 bool objmon_enter_missed(uint64_t *word, struct objmon_record *record)
 {
+	/* NULL if the view is another copy's, and this one has yet to start. */
+	struct thread *self = current_thread;
 	u64 seen = load_relaxed(word), biased = 0;
 
-	if (objmon_mark_has_slot(seen))
-		return loan_borrow(word, record, seen);
+	if (self && objmon_mark_has_slot(seen))
+		return loan_borrow(self, word, record, seen);
 
 	/* A failed thin enter has left the record unfit for a bias. */
-	if (record_holds(record, (objmon_t *)word, 0))
-		biased = first_bias(objmon_current_view, seen);
+	if (self && record_holds(record, (objmon_t *)word, 0))
+		biased = first_bias(&self->view, seen);
 	race_window();
 	if (biased && cas(word, seen, biased))
 		return true;

@@ -40,6 +40,7 @@ $(O)/obj/tests/selftests/copies/%.o: PART_CFLAGS += -fPIC
 $(KSELFTEST_DIR)/copies_%.so: $(O)/obj/tests/selftests/copies/%.o $(LIBOBJMON_A)
 	@mkdir -p $(@D)
 	$(CC) -shared $(ALL_LDFLAGS) -Wl,--exclude-libs,ALL -o $@ $^
+$(KSELFTEST_DIR)/copies_test: private LDLIBS += -rdynamic
 $(KSELFTEST_DIR)/copies_test $(KSELFTEST_DIR)/dlopen_test: | $(COPIES) $(LIBOBJMON_SO)
 
 KSELFTEST_SCRIPT_FILES += tests/selftests/lib/cases.sh $(KSELFTEST_DIR)/counter-tsan

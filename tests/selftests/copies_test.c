@@ -50,4 +50,16 @@ TEST(a_setting_made_in_one_copy_binds_the_other)
 	EXPECT_EQ(0, objmon_exit(&m));
 }
 
+/* This program exports its symbols, so the shared library takes its thread-local view. */
+TEST(a_copy_that_has_not_started_can_find_the_view_open)
+{
+	objmon_t used = OBJMON_INIT, m = OBJMON_INIT;
+	void *shared = load(SHARED_LIBRARY);
+
+	step_visit(&used);
+	ASSERT_EQ(0, step_in(shared, "objmon_try_enter")(&m));
+	EXPECT_EQ(EBUSY, in_thread(step_probe, &m));
+	EXPECT_EQ(0, objmon_exit(&m));
+}
+
 TEST_HARNESS_MAIN
