@@ -86,18 +86,19 @@ bool objmon_exit_flagged(uint64_t *word, struct objmon_record *record, uint64_t 
 {
 	struct thread *self = thread_calling();
 	u32 flag = record_verdict(record);
+	/* In a signal handler, the flag may be for the interrupted exit. */
+	bool inflated = flag & FLAG_SLOT && &slot_object(slot_at(flag))->word == word;
 
-	if (flag == FLAG_VOID) {
+	if (inflated && record_adopt(self, slot_at(flag), MODE_POSIX)) {
+		slot_exit(self, slot_at(flag));
+		return true;
+	}
+	/* Look again: it may have been voided since, and its slot reused. */
+	if (flag && record_verdict(record) == FLAG_VOID) {
 		record_clear(record);
 		return false;
 	}
-	/* In a signal handler, the flag may be for the interrupted exit. */
-	if (flag && &slot_object(slot_at(flag))->word == word) {
-		if (!record_adopt(self, slot_at(flag), MODE_POSIX))
-			return false;
-		slot_exit(self, slot_at(flag));
-	} else if (displaced) {
+	if (displaced && !inflated)
 		store_release(word, displaced);
-	}
-	return true;
+	return !inflated;
 }

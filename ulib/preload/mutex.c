@@ -252,8 +252,8 @@ static noinline int unlock_missed(void *site)
 
 /*
  * glibc lets any thread unlock at any time, but the monitor can be exited only
- * for a finished enter, and once. So of racing unlocks the one that clears the
- * owner acts, and the others count as coming before the next lock:
+ * for a finished enter, and once. So of racing unlocks by other threads the one
+ * that clears the owner acts, and the rest count as coming before the next lock:
  *
  *	next holder		this thread
  *	m->owner = tid		store what the unlock publishes
