@@ -41,7 +41,7 @@ test_the_macros_expand_without_a_warning() {
 	for compiler in "${compilers[@]}"; do
 		compile "$compiler" -O2 -c "$user/macros.c"
 		compile "$compiler" -DNDEBUG -fsyntax-only "$user/macros.c"
-	done < <(find "${includes[@]#-I}" -name '*.h' -printf '%P\n')
+	done
 }
 
 test_the_cxx_templates_compile_with_and_without_exceptions() {

@@ -5,35 +5,7 @@
 
 #include "lib/selftest.h"
 
-#define REUSED_DESCRIPTORS 16
-
 MONITOR_FIXTURE(monitor);
-
-static void close_descriptors(void)
-{
-	closefrom(3);
-}
-
-/* Downwards, so that no free number is left for the library to race for. */
-static void cover_descriptors(void)
-{
-	int file = memfd_create("bystander", 0);
-
-	CHECK(file < REUSED_DESCRIPTORS && write(file, "data", 4) == 4);
-	for (int fd = REUSED_DESCRIPTORS - 1; fd >= 3; fd--)
-		CHECK(dup2(file, fd) == fd);
-}
-
-static int check_bystander(void *unused __attribute__((unused)))
-{
-	for (int fd = 3; fd < REUSED_DESCRIPTORS; fd++) {
-		char text[8] = "";
-
-		CHECK(pread(fd, text, sizeof(text) - 1, 0) == 4);
-		CHECK(!strcmp(text, "data") && lseek(fd, 0, SEEK_CUR) == 4);
-	}
-	return 0;
-}
 
 /* Sleepers must survive @disturb, and later ones must work. */
 static void check_survival(objmon_t *m, void (*disturb)(void))

@@ -16,6 +16,7 @@ extern "C" {
 #endif
 
 #include "actor.h"
+#include "bystander.h"
 #include "child.h"
 #include "crowd.h"
 #include "files.h"

@@ -2,7 +2,6 @@
 /* The system changes under sleeping threads. */
 
 #define HOUR 3600
-#define DESCRIPTORS 16
 
 static int lock_until(void *deadline)
 {
@@ -47,37 +46,32 @@ TEST(only_wall_clock_deadlines_follow_a_step)
 	ASSERT_EQ(0, finish(&steady));
 }
 
-static int close_everything_under_sleepers(void *unused __maybe_unused)
+static void disturb_sleepers(void (*disturb)(void))
 {
 	struct worker blocked, waiter;
-	struct stat status;
-	int file;
 
 	CHECK(!lock(&plain));
 	start_blocked(&blocked, lock_and_unlock, &plain);
 	gather(&gate, &waiter, 1);
-
-	closefrom(STDERR_FILENO + 1);
-	/* dup2() refuses a number that an open() is taking, so leave the sleepers none. */
-	await_asleep(&blocked);
-	await_asleep(&waiter);
-	file = memfd_create("innocent", 0);
-	for (int fd = DESCRIPTORS - 1; fd > STDERR_FILENO; fd--)
-		CHECK(dup2(file, fd) == fd);
-
+	disturb();
 	CHECK(!unlock(&plain) && !finish(&blocked));
 	admit(&gate, 1);
 	CHECK(!finish(&waiter));
+}
+
+static int take_descriptors_from_sleepers(void *unused)
+{
+	struct worker waiter;
+
+	disturb_sleepers(close_descriptors);
+	disturb_sleepers(cover_descriptors);
 	gather(&gate, &waiter, 1);
 	admit(&gate, 1);
 	CHECK(!finish(&waiter));
-
-	for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
-		CHECK(!fstat(fd, &status) && S_ISREG(status.st_mode) && !status.st_size);
-	return 0;
+	return check_bystander(unused);
 }
 
 TEST(sleepers_wake_after_every_descriptor_is_replaced)
 {
-	ASSERT_EQ(0, run_forked(close_everything_under_sleepers, NULL));
+	ASSERT_EQ(0, run_forked(take_descriptors_from_sleepers, NULL));
 }
