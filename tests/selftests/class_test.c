@@ -297,6 +297,7 @@ TEST_F(policy, a_later_first_enter_keeps_class_and_age_and_obeys_a_bulk_revoke)
 
 	objmon_init_class(&late, self->cls);
 	revoke_some(self->cls, self->other, 2 * REBIAS_AT);
+	/* The epoch after two bulk operations: only the revoke now stands in its way. */
 	late.word = OBJMON_SET(EPOCH, late.word, 2);
 	step_visit(&late);
 	EXPECT_STATE(NEUTRAL, &late);
